@@ -1,0 +1,64 @@
+"""Compile a phonetician's description of a language into a refinement network and question sets.
+
+>>> import sylkdsl
+>>> reasoner = sylkdsl.Reasoner(sylkdsl.load("abcd").network)
+>>> reasoner.reason({"ma1": {"A": 0.3, "B": 0.3, "CD": 0.4}}).lattice["x"][0][:3]
+('CD', ('c', 'd'), 0.4)
+"""
+
+from importlib import import_module
+from typing import TYPE_CHECKING
+
+if TYPE_CHECKING:
+    from sylkdsl.diagnostics import Diagnostic as Diagnostic
+    from sylkdsl.diagnostics import SpecError as SpecError
+    from sylkdsl.errors import SylkError as SylkError
+    from sylkdsl.evidence.dempster import Dempster as Dempster
+    from sylkdsl.evidence.reasoner import Reasoner as Reasoner
+    from sylkdsl.evidence.result import Result as Result
+    from sylkdsl.evidence.result import TotalConflict as TotalConflict
+    from sylkdsl.evidence.trace import trace as trace
+    from sylkdsl.formats.spec_file import check as check
+    from sylkdsl.formats.spec_file import check_text as check_text
+    from sylkdsl.formats.spec_file import load as load
+    from sylkdsl.formats.tiers import TierChoice as TierChoice
+    from sylkdsl.jobs.build import build as build
+    from sylkdsl.jobs.build import compile_to as compile_to
+    from sylkdsl.jobs.reason import load_network as load_network
+    from sylkdsl.jobs.show import show as show
+    from sylkdsl.jobs.syllabify import coverage as coverage
+    from sylkdsl.jobs.syllabify import syllabify as syllabify
+    from sylkdsl.jobs.words import WordParser as WordParser
+    from sylkdsl.model.network import Network as Network
+    from sylkdsl.model.spec import Spec as Spec
+
+# Each name is imported when it is first used, so that a command loads only what it needs.
+_EXPORTS = {
+    "diagnostics": ["Diagnostic", "SpecError"],
+    "errors": ["SylkError"],
+    "evidence.dempster": ["Dempster"],
+    "evidence.reasoner": ["Reasoner"],
+    "evidence.result": ["Result", "TotalConflict"],
+    "evidence.trace": ["trace"],
+    "formats.spec_file": ["check", "check_text", "load"],
+    "formats.tiers": ["TierChoice"],
+    "jobs.build": ["build", "compile_to"],
+    "jobs.reason": ["load_network"],
+    "jobs.show": ["show"],
+    "jobs.syllabify": ["coverage", "syllabify"],
+    "jobs.words": ["WordParser"],
+    "model.network": ["Network"],
+    "model.spec": ["Spec"],
+}
+_HOMES = {name: module for module, names in _EXPORTS.items() for name in names}
+
+if not TYPE_CHECKING:
+    __all__ = sorted(_HOMES)
+
+    def __getattr__(name: str) -> object:
+        if name not in _HOMES:
+            raise AttributeError(f"module 'sylkdsl' has no attribute {name!r}")
+        return getattr(import_module(f"sylkdsl.{_HOMES[name]}"), name)
+
+    def __dir__() -> list[str]:
+        return __all__

@@ -1,0 +1,53 @@
+"""Options, printing and error handling that the commands share."""
+
+import json
+from collections.abc import Iterable
+from pathlib import Path
+from typing import Any
+
+import click
+
+from sylkdsl.diagnostics import Diagnostic, SpecError
+from sylkdsl.errors import SylkError
+from sylkdsl.views.diagnostics import rendered, tally
+from sylkdsl.views.text import inert
+
+PATH = click.Path(path_type=Path, readable=False)
+json_option = click.option("--json", "as_json", is_flag=True, help="Print data only, as JSON.")
+alphabet_option = click.option(
+    "--alphabet", metavar="NAME", help="The spelling of the phones, in and out."
+)
+
+
+class Commands(click.Group):
+    """Turns every fault in the input into a message and exit status 1."""
+
+    def invoke(self, ctx: click.Context) -> Any:
+        try:
+            return super().invoke(ctx)
+        except SpecError as error:
+            show_diagnostics(error.diagnostics)
+            click.echo(tally(error.diagnostics), err=True)
+        except BrokenPipeError:
+            raise  # click ends quietly when a reader such as `head` has had enough
+        except (SylkError, OSError) as error:
+            click.echo(
+                f"{click.style('error', fg='red', bold=True)}: {inert(str(error))}", err=True
+            )
+        ctx.exit(1)
+
+    def list_commands(self, ctx: click.Context) -> list[str]:
+        return list(self.commands)
+
+
+def show_diagnostics(diagnostics: Iterable[Diagnostic], err: bool = True) -> None:
+    for diagnostic in diagnostics:
+        click.echo(rendered(diagnostic), err=err)
+
+
+def say(lines: Iterable[str], err: bool = False) -> None:
+    if text := "".join(f"{line}\n" for line in lines):
+        click.echo(inert(text), nl=False, err=err)
+
+
+json_text = json.JSONEncoder(ensure_ascii=False, check_circular=False).encode

@@ -1,0 +1,91 @@
+"""The command that reasons."""
+
+import sys
+from pathlib import Path
+from typing import TYPE_CHECKING
+
+import click
+
+from sylkdsl.cli.common import PATH, alphabet_option, json_option, json_text, say
+from sylkdsl.errors import SylkError
+
+if TYPE_CHECKING:
+    from sylkdsl.evidence.engine import Rule
+
+
+@click.command()
+@click.argument("spec")
+@click.argument("evidence", type=PATH)
+@click.option(
+    "--rule",
+    type=click.Choice(["constrained", "dempster", "bayes"]),
+    default="constrained",
+    show_default=True,
+)
+@click.option(
+    "--best",
+    type=click.IntRange(1, 10_000),
+    default=5,
+    show_default=True,
+    help="Whole syllables to list.",
+)
+@click.option(
+    "--cells",
+    type=click.IntRange(1),
+    default=8,
+    show_default=True,
+    help="Cells to show; JSON has all.",
+)
+@click.option(
+    "--confidence",
+    type=click.FloatRange(0, 1),
+    help="Back off to answers that hold this much mass.",
+)
+@click.option("--trace", is_flag=True, help="Show each step.")
+@click.option("--likelihoods", is_flag=True, help="The evidence is class likelihoods, not masses.")
+@alphabet_option
+@json_option
+def reason(
+    spec: str,
+    evidence: Path,
+    rule: "Rule",
+    best: int,
+    cells: int,
+    confidence: float | None,
+    trace: bool,
+    likelihoods: bool,
+    alphabet: str | None,
+    as_json: bool,
+) -> None:
+    """Combine tests' evidence into a lattice for each plane.
+
+    SPEC may also be a network.json. EVIDENCE has one syllable a line, or is - for standard input.
+
+    \b
+    Example: sylk reason abcd evidence.jsonl --trace
+    A line:  {"ma1": {"A": 0.3, "B": 0.3, "CD": 0.4}}
+    """
+    from sylkdsl.evidence.reasoner import Reasoner
+    from sylkdsl.formats.evidence_lines import result_json
+    from sylkdsl.formats.files import decode, read_text
+    from sylkdsl.jobs.reason import load_network, reason_over
+    from sylkdsl.spelling import listed
+    from sylkdsl.views.results import result_lines
+
+    reasoner = Reasoner(load_network(spec, alphabet), rule, likelihoods=likelihoods)
+    name = "<stdin>" if str(evidence) == "-" else str(evidence)
+    text = decode(sys.stdin.buffer.read(), name) if str(evidence) == "-" else read_text(evidence)
+    conflicts = []
+    for line, result in reason_over(reasoner, text, name):
+        conflicts += [str(line)] * bool(result.conflicting_tests)
+        if as_json:
+            sys.stdout.write(json_text(result_json(result, best, confidence, trace)) + "\n")
+        else:
+            say([f"line {line}", *result_lines(result, cells, best, confidence, trace), ""])
+    if conflicts:
+        raise SylkError(
+            f"{name}: total conflict on line{'s' * (len(conflicts) > 1)} {listed(conflicts)}"
+        )
+
+
+COMMANDS = (reason,)

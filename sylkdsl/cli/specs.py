@@ -1,0 +1,106 @@
+"""Commands on a spec alone."""
+
+from pathlib import Path
+
+import click
+
+from sylkdsl.cli.common import PATH, alphabet_option, json_option, json_text, say, show_diagnostics
+from sylkdsl.diagnostics import Diagnostic, Source, Span
+from sylkdsl.errors import SylkError
+from sylkdsl.views.diagnostics import tally
+
+
+@click.command()
+@click.option("-o", "--output", type=PATH, default="sylk-demo", show_default=True, metavar="DIR")
+def demo(output: Path) -> None:
+    """Compile English, syllabify some words and reason about a syllable.
+
+    \b
+    Example: sylk demo -o tour
+    """
+    from sylkdsl.demo import run_demo
+
+    for section in run_demo(output):
+        say([*section, ""])
+
+
+@click.command()
+@click.argument("spec")
+@json_option
+def check(spec: str, as_json: bool) -> None:
+    """Report every error and warning in a spec.
+
+    \b
+    Example: sylk check my-language.sylk
+    """
+    from sylkdsl.compiler.pipeline import Checked
+    from sylkdsl.formats import spec_file
+    from sylkdsl.views.summaries import spec_summary
+
+    try:
+        checked = spec_file.check(spec)
+    except SylkError as error:
+        if not as_json:
+            raise
+        unread = Diagnostic("error", "unreadable", str(error), Span(Source(spec, ""), 0, 0))
+        checked = Checked(None, (unread,))
+    if as_json:
+        click.echo(json_text({"diagnostics": [found.as_json() for found in checked.diagnostics]}))
+    else:
+        show_diagnostics(checked.diagnostics, err=False)
+        say([f"{spec}: {tally(checked.diagnostics)}"])
+        say([spec_summary(checked.spec)] if checked.spec else [])
+    raise click.exceptions.Exit(0 if checked.spec else 1)
+
+
+@click.command("compile")
+@click.argument("spec")
+@click.option("-o", "--output", type=PATH, default="build", show_default=True, metavar="DIR")
+@alphabet_option
+@json_option
+def compile_spec(spec: str, output: Path, alphabet: str | None, as_json: bool) -> None:
+    """Write network.json, and question sets for six toolkits.
+
+    They are for HTK, HTS, Merlin (and nnmnkwii), Kaldi, SphinxTrain and MFA.
+
+    \b
+    Example: sylk compile english --alphabet arpabet -o build
+    """
+    from sylkdsl.formats import spec_file
+    from sylkdsl.jobs.build import compile_to
+    from sylkdsl.views.summaries import files_summary, spec_summary
+
+    checked = spec_file.check(spec)
+    model = checked.require()
+    show_diagnostics(checked.diagnostics)
+    files, notes = compile_to(model, output, alphabet)
+    if as_json:
+        click.echo(json_text({"files": [*files], "notes": notes}))
+    else:
+        say([f"{spec}: {spec_summary(model)}", f"wrote {output}", *files_summary(files)])
+        say([f"note: {note}" for note in notes], err=True)
+
+
+@click.command()
+@click.argument("spec")
+@click.argument("pattern")
+@alphabet_option
+@json_option
+def show(spec: str, pattern: str, alphabet: str | None, as_json: bool) -> None:
+    """List the members of a class, a node or any pattern.
+
+    \b
+    Example: sylk show english "onset & /s/ [stop] ..."
+    """
+    from sylkdsl.jobs.show import show as members_of
+    from sylkdsl.spelling import counted
+
+    members = members_of(spec, pattern, alphabet)
+    if as_json:
+        click.echo(json_text({"members": members}))
+    else:
+        say(member or "(empty)" for member in members)
+        say([counted(len(members), "member")], err=True)
+
+
+COMMANDS = demo, check, compile_spec, show

@@ -1,0 +1,96 @@
+"""Commands on lexicons and TextGrids."""
+
+import sys
+from collections.abc import Iterator
+from pathlib import Path
+
+import click
+
+from sylkdsl.cli.common import PATH, alphabet_option, json_option, json_text, say
+
+_FAULTS_SHOWN = 15
+phone_tier = click.option(
+    "--phone-tier", metavar="NAME", help="The tier of phones, by name or number."
+)
+word_tier = click.option(
+    "--word-tier", metavar="NAME", help="The tier of words, by name or number."
+)
+
+
+@click.command()
+@click.argument("spec")
+@click.argument("source", metavar="INPUT", type=PATH)
+@click.option("-o", "--output", type=PATH, help="A file, or for TextGrids a folder.")
+@click.option("--overwrite", is_flag=True, help="Replace TextGrids, or the input itself.")
+@alphabet_option
+@phone_tier
+@word_tier
+def syllabify(
+    spec: str,
+    source: Path,
+    output: Path | None,
+    overwrite: bool,
+    alphabet: str | None,
+    phone_tier: str | None,
+    word_tier: str | None,
+) -> None:
+    """Mark the syllables in a lexicon, a TextGrid or a folder of TextGrids.
+
+    \b
+    Example: sylk syllabify english aligned/ -o syllables/
+    """
+    from sylkdsl.formats.spec_file import load
+    from sylkdsl.formats.tiers import TierChoice
+    from sylkdsl.jobs import syllabify as job
+    from sylkdsl.views.summaries import coverage_summary
+
+    tiers = TierChoice(phone_tier, word_tier)
+    target = output or sys.stdout.write
+    found = job.syllabify(
+        load(spec), source, target, alphabet, tiers, overwrite=overwrite, progress=_bar
+    )
+    say(coverage_summary(found, _FAULTS_SHOWN), err=True)
+
+
+def _bar(paths: list[Path]) -> Iterator[Path]:
+    with click.progressbar(
+        paths, file=sys.stderr, hidden=len(paths) == 1 or not sys.stderr.isatty()
+    ) as bar:
+        yield from bar
+
+
+@click.command()
+@click.argument("spec")
+@click.argument("source", metavar="INPUT", type=PATH)
+@click.option("--all", "every", is_flag=True, help="List every fault and every word.")
+@alphabet_option
+@phone_tier
+@word_tier
+@json_option
+def coverage(
+    spec: str,
+    source: Path,
+    every: bool,
+    alphabet: str | None,
+    phone_tier: str | None,
+    word_tier: str | None,
+    as_json: bool,
+) -> None:
+    """Count the words that a spec parses, and say what stops the rest.
+
+    \b
+    Example: sylk coverage english cmudict.dict
+    """
+    from sylkdsl.formats.spec_file import load
+    from sylkdsl.formats.tiers import TierChoice
+    from sylkdsl.jobs import syllabify as job
+    from sylkdsl.views.summaries import coverage_summary
+
+    found = job.coverage(load(spec), source, alphabet, TierChoice(phone_tier, word_tier))
+    if as_json:
+        click.echo(json_text(found.as_json()))
+    else:
+        say(coverage_summary(found, None if every else _FAULTS_SHOWN))
+
+
+COMMANDS = syllabify, coverage

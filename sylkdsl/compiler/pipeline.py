@@ -1,0 +1,112 @@
+"""The whole compiler, from top to bottom."""
+
+from contextlib import suppress
+from functools import partial
+
+from attrs import frozen
+
+from sylkdsl.compiler.alphabets import check_alphabets
+from sylkdsl.compiler.assertions import verify_assertions
+from sylkdsl.compiler.definitions import definition_tasks, fill_prosodies, strings_so_far
+from sylkdsl.compiler.evidence_tests import check_processes, check_tests
+from sylkdsl.compiler.gathering import Declarations, Loader
+from sylkdsl.compiler.inventory import check_inventory
+from sylkdsl.compiler.labels import check_labels
+from sylkdsl.compiler.priors import check_priors, with_priors
+from sylkdsl.compiler.question_sets import check_groups, check_question_sets
+from sylkdsl.compiler.refinements import refinement_tasks
+from sylkdsl.compiler.report import Report, TooManyErrors
+from sylkdsl.compiler.scope import Scope
+from sylkdsl.compiler.shape import Draft, Shape
+from sylkdsl.compiler.splits import Splitter
+from sylkdsl.compiler.units import check_units
+from sylkdsl.compiler.warnings import warn_about_classes, warn_about_model
+from sylkdsl.compiler.worklist import settle
+from sylkdsl.diagnostics import Diagnostic, Source, SpecError
+from sylkdsl.model.network import Network, Plane, Test, Unit
+from sylkdsl.model.spec import Spec
+from sylkdsl.syntax import tree
+
+
+@frozen
+class Checked:
+    """What checking a spec found. `spec` is None if there are errors."""
+
+    spec: Spec | None
+    diagnostics: tuple[Diagnostic, ...]
+
+    def require(self) -> Spec:
+        if self.spec is None:
+            raise SpecError([found for found in self.diagnostics if found.severity == "error"])
+        return self.spec
+
+
+def check_source(source: Source, load: Loader) -> Checked:
+    report, spec = Report(), None
+    with suppress(TooManyErrors):
+        spec, _ = run_stages(source, load, report)
+    return Checked(spec, report.diagnostics())
+
+
+def run_stages(
+    source: Source, load: Loader, report: Report, probe: tree.Pattern | None = None
+) -> tuple[Spec | None, Scope]:
+    """Every stage runs whatever came before, and keeps quiet about what follows from an error."""
+    declarations = Declarations(source, load, report)
+    shape = Shape(declarations, report)
+    used: set[str] = set()
+    bases = partial(strings_so_far, declarations, shape, report, used)
+    inventory, places = check_inventory(declarations, bases, report)
+    scope = Scope(declarations, inventory, shape, report)
+    scope.used = used
+    alphabets = check_alphabets(scope)
+
+    splitter = Splitter(scope)
+    fill_prosodies(scope)
+    refinements = refinement_tasks(scope, splitter)
+    of_planes = [task for site in refinements if not site.is_unit for task in refinements[site]]
+    settle([*definition_tasks(scope), *of_planes], scope)
+    check_units(scope, refinements, probe)
+    tests = check_tests(scope, splitter)
+    priors = check_priors(scope, splitter)
+    splitter.verify_arcs_filled()
+    sound = all(site.graph for site in shape.sites) and report.emptiness_is_reliable
+    network = _network(shape, tests) if sound else None
+    verify_assertions(scope, network)
+
+    labels = check_labels(scope)
+    question_sets = check_question_sets(scope, labels)
+    groups = check_groups(scope)
+    warn_about_classes(scope)
+    if network and not report.errors:
+        network = with_priors(network, priors, report)
+    if network is None or report.errors:
+        return None, scope
+    spec = Spec(
+        inventory=inventory,
+        alphabets=alphabets,
+        classes=dict(sorted(scope.classes.items())),
+        network=network,
+        bearers={plane.name: bearer.name for plane, bearer in shape.bearers.items()},
+        processes=check_processes(scope),
+        labels=labels,
+        question_sets=question_sets,
+        groups=groups,
+    )
+    warn_about_model(spec, places, scope)
+    return spec, scope
+
+
+def _network(shape: Shape, tests: dict[str, Test]) -> Network:
+    sites = [_frozen(site) for site in shape.sites]
+    planes = {site.name: site for site in sites if isinstance(site, Plane)}
+    return Network(planes, {site.name: site for site in sites if isinstance(site, Unit)}, tests)
+
+
+def _frozen(site: Draft) -> Plane | Unit:
+    assert site.graph
+    common = site.name, site.graph.whole, *site.graph.frozen(site.name), tuple(sorted(site.weights))
+    if not site.is_unit:
+        return Plane(*common, site.members, site.blocks, site.kind if site.is_prosody else None)
+    named = {p.name: tuple(sorted(site.named[p])) for p in site.planes() if p in site.named}
+    return Unit(*common, tuple(part.name for part in site.parts), site.table, named)

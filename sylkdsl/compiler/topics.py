@@ -1,0 +1,169 @@
+"""What a field can be asked about: each topic gives named sets of the field's values."""
+
+from collections.abc import Iterable, Iterator
+from functools import cached_property
+from itertools import combinations
+from typing import NamedTuple
+
+from sylkdsl.compiler.scope import Scope
+from sylkdsl.compiler.shape import Draft
+from sylkdsl.model.alphabet import Mark
+from sylkdsl.model.inventory import String
+from sylkdsl.model.questions import Field
+from sylkdsl.syntax import tree
+
+KINDS = ("written", "classes", "features", "pairs", "nodes", "marks", "phones", "values")
+"""The order of questions in a file."""
+MOST_PAIRED_VALUES = 500
+
+
+class Topic(NamedTuple):
+    kind: str
+    name: str
+    values: frozenset[str]
+    mark: Mark | None = None
+
+
+class Topics:
+    def __init__(self, scope: Scope) -> None:
+        self._scope = scope
+        self._planes = {site.name: site for site in scope.shape.sites if not site.is_unit}
+        self._made: dict[tuple[str, str], list[Topic]] = {}
+
+    def about(self, field: Field, pattern: tree.Pattern) -> list[Topic]:
+        word = pattern.span.text
+        if word in KINDS[1:] and word != "marks" and not self._scope.declarations.named(word):
+            if word == "classes":
+                self._scope.used.update(self._scope.classes)
+            if word == "pairs" and len(self._feature_sets) > MOST_PAIRED_VALUES:
+                message = f"pairs can be made of at most {MOST_PAIRED_VALUES} feature values"
+                self._scope.report.error("limit", pattern.span, message)
+                return []
+            found = self.every(word, field)
+            if found is None:
+                message = f"the field `{field.name}` has no {word}"
+                self._scope.report.error("wrong-kind", pattern.span, message, _HINTS[field.kind])
+            return found or []
+        prosody = self._scope.declarations.named(word)
+        if isinstance(prosody, tree.Prosody) and field.kind == "phone":
+            phones = frozenset(self._scope.inventory.phones)
+            marks = [(word, value.text) for value in prosody.values]
+            return [Topic("marks", "_".join(mark), phones, mark) for mark in marks]
+        values = self.values(field, pattern)
+        return [Topic("written", _title(word), values)] if values else []
+
+    def every(self, kind: str, field: Field) -> list[Topic] | None:
+        """All the topics of one kind, or None if the field cannot be asked about them."""
+        plane = self._planes.get(field.source) if field.kind == "member" else None
+        if field.kind == "phone" and kind == "values":
+            kind = "phones"
+        if kind == "values" or (kind == "phones" and plane):
+            return [Topic("values", v or "empty", frozenset({v})) for v in field.values] or None
+        if field.kind != "phone" and plane is None:
+            return None
+        key = kind, plane.name if plane else ""
+        if key not in self._made:
+            sets = self._node_sets(plane) if kind == "nodes" else self._phone_sets(kind)
+            allowed = frozenset(field.values if plane else self._scope.inventory.sounds)
+            self._made[key] = [Topic(kind, name, allowed & values) for name, values in sets]
+        return self._made[key]
+
+    def values(self, field: Field, pattern: tree.Pattern) -> frozenset[str] | None:
+        """The values of a field that a pattern stands for."""
+        scope, found = self._scope, None
+        if field.kind == "member":
+            plane = self._planes[field.source]
+            if plane.graph and (members := scope.select(pattern, plane)) is not None:
+                found = _joined(plane.strings(members))
+        elif field.kind == "phone":
+            if (term := scope.term(pattern, None)) is not None:
+                found = _joined(scope.expander.among(term, self._sounds))
+        else:
+            found = self._listed(field, pattern)
+        excused = pattern.span.source in scope.report.inherited
+        if found == frozenset() and scope.report.emptiness_is_reliable and not excused:
+            message = f"nothing that `{field.name}` can hold answers yes to this"
+            scope.report.warn("empty-question", pattern.span, message)
+        return found
+
+    @cached_property
+    def _sounds(self) -> frozenset[String]:
+        return frozenset((sound,) for sound in self._scope.inventory.sounds)
+
+    def _listed(self, field: Field, pattern: tree.Pattern) -> frozenset[str] | None:
+        report = self._scope.report
+        if isinstance(pattern, tree.Reference):
+            words: tuple[tree.Word, ...] = (tree.Word(".".join(pattern.path), pattern.span),)
+        elif isinstance(pattern, tree.Listing):
+            words = pattern.phones
+        else:
+            message = f"the field `{field.name}` holds no phones"
+            report.error("wrong-kind", pattern.span, message, _HINTS[field.kind])
+            return None
+        for word in words:
+            whole_number = field.kind == "number" and word.text.isascii() and word.text.isdigit()
+            if not whole_number and word.text not in field.values:
+                hint = _HINTS["number"] if field.kind == "number" else ""
+                what = f"value of `{field.name}` called"
+                report.unknown(what, word.text, word.span, field.values, hint)
+        return frozenset(word.text for word in words)
+
+    def _node_sets(self, only: Draft | None) -> Iterator[tuple[str, frozenset[str]]]:
+        for plane in [only] if only else self._planes.values():
+            if plane.graph and (only or not plane.is_prosody):
+                for node, name in plane.graph.names(plane.name).items():
+                    whole = only or node == plane.graph.whole
+                    yield (
+                        _title(name if whole else f"{plane.name}.{name}"),
+                        _joined(plane.strings(node)),
+                    )
+
+    def _phone_sets(self, kind: str) -> Iterator[tuple[str, frozenset[str]]]:
+        inventory = self._scope.inventory
+        if kind == "classes":
+            for name, strings in self._scope.classes.items():
+                if all(len(string) == 1 for string in strings):
+                    yield name, _joined(strings)
+            if len(inventory.pauses) > 1:
+                yield "pause", inventory.pauses
+        elif kind == "phones":
+            yield from ((sound, frozenset({sound})) for sound in inventory.sounds)
+        elif kind == "features":
+            yield from self._feature_sets
+        else:
+            paired = sorted(self._feature_sets, key=lambda each: each[0])
+            for (first, these), (second, those) in combinations(paired, 2):
+                yield f"{first}_{second}", these & those
+
+    @cached_property
+    def _feature_sets(self) -> list[tuple[str, frozenset[str]]]:
+        inventory = self._scope.inventory
+        return [
+            (
+                _title(
+                    f"{feature}_{value}" if len(inventory.features_by_value[value]) > 1 else value
+                ),
+                phones,
+            )
+            for (feature, value), phones in inventory.holders.items()
+        ]
+
+
+_HINTS = {
+    "phone": "Ask about features, pairs, classes, nodes, phones or a pattern.",
+    "member": "Ask about nodes, values, features, classes or a pattern.",
+    "choice": "Ask about `values`, or list some in braces.",
+    "number": "Ask `up to 7` or `as a number`, or list whole numbers in braces.",
+}
+
+
+def _joined(strings: Iterable[String]) -> frozenset[str]:
+    return frozenset(map(" ".join, strings))
+
+
+def _title(text: str) -> str:
+    """A pattern's text as a question's name: `[stop -voice]` becomes `stop_minus_voice`."""
+    for sign, word in {"+": "plus", "-": "minus", "|": "or", "&": "and"}.items():
+        text = text.replace(sign, f" {word} ")
+    words = "".join(" " if c in '[]{}()/,"?=' else c for c in text).split()
+    return "_".join(words).replace("._", ".")[:60] or "any"

@@ -1,0 +1,62 @@
+"""Meeting declared priors, by iterative proportional fitting.
+
+The result is the prior closest to the undeclared one in which every declared share holds, whatever
+the bans and the other declarations do to it.
+"""
+
+from collections.abc import Mapping, Sequence
+from typing import TypeVar
+
+import numpy as np
+from attrs import evolve
+
+from sylkdsl.evidence.arrays import Floats, flags
+from sylkdsl.evidence.joint import Joint, factor_tree
+from sylkdsl.model.network import Network, Site
+
+_MOST_ROUNDS = 2_000
+_CONVERGED = 1e-13
+_MET = 1e-9
+S = TypeVar("S", bound=Site)
+
+
+def fit_priors(
+    network: Network, targets: Sequence[tuple[str, Mapping[int, float]]]
+) -> tuple[Network, int | None]:
+    """The network with weights that meet the targets, and the worst target if one is not met."""
+    root = factor_tree(network)
+    sets = [
+        np.array([flags(m, network.sites[site].size) for m in shares]) for site, shares in targets
+    ]
+    logs = [np.zeros(len(shares)) for _, shares in targets]
+    updates: dict[str, Floats] = {
+        site: np.zeros((network.sites[site].size, 1)) for site, _ in targets
+    }
+    misses = np.zeros(len(targets))
+    with np.errstate(divide="ignore"):
+        for _ in range(_MOST_ROUNDS):
+            for number, (site, shares) in enumerate(targets):
+                held = np.maximum(
+                    sets[number] @ Joint(root, updates, 1).marginals[site][:, 0], 1e-300
+                )
+                step = np.log(np.array([*shares.values()]) * held.sum() / held)
+                logs[number] += step
+                updates[site] += (step @ sets[number])[:, None]
+                misses[number] = np.abs(step).max()
+            if misses.max() < _CONVERGED or max(np.abs(each).max() for each in logs) > 300:
+                break
+    if misses.max() > _MET:
+        return network, int(misses.argmax())
+
+    def weighted(site: S) -> S:
+        fitted = [
+            (members, float(f"{weight:.13g}"))
+            for (name, shares), log in zip(targets, logs, strict=True)
+            if name == site.name
+            for members, weight in zip(shares, np.exp(log), strict=True)
+        ]
+        return evolve(site, weights=(*site.weights, *fitted))
+
+    planes = {name: weighted(plane) for name, plane in network.planes.items()}
+    units = {name: weighted(unit) for name, unit in network.units.items()}
+    return Network(planes, units, network.tests), None

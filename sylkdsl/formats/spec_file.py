@@ -1,0 +1,68 @@
+"""Finding and reading specs."""
+
+import os
+from pathlib import Path
+
+from sylkdsl.compiler.pipeline import Checked, check_source
+from sylkdsl.diagnostics import Source
+from sylkdsl.errors import SylkError
+from sylkdsl.formats.files import read_text
+from sylkdsl.model.spec import Spec
+from sylkdsl.resources import bundled_specs
+from sylkdsl.spelling import listed
+
+MOST_SPEC_BYTES = 5_000_000
+
+
+class SpecFiles:
+    """Reads each file once, so that a file imported twice is one file."""
+
+    def __init__(self) -> None:
+        self._sources: dict[str, Source] = {}
+
+    def open(self, spec: str | Path) -> Source:
+        """A file, or failing that, the bundled spec of that name."""
+        path = Path(spec)
+        if not os.path.isfile(path):  # noqa: PTH113 - unlike Path.is_file, it never raises
+            if str(spec) not in bundled_specs():
+                raise SylkError(f"there is no file `{spec}`, and {_bundled()}")
+            path = bundled_specs()[str(spec)]
+        return self._read(path)
+
+    def __call__(self, importer: Source, target: str, is_path: bool) -> Source:
+        if is_path:
+            path = Path(importer.name).parent / target.replace("\\", "/")
+            if path.suffix != ".sylk" or not os.path.isfile(path):  # noqa: PTH113
+                raise SylkError(f"there is no .sylk file `{path}`")
+            return self._read(path)
+        if target not in bundled_specs():
+            raise SylkError(
+                f"a file's name goes in quotes. `{target}` is not bundled: {_bundled()}"
+            )
+        return self._read(bundled_specs()[target])
+
+    def _read(self, path: Path) -> Source:
+        key = os.path.realpath(path)
+        if key not in self._sources:
+            self._sources[key] = Source(str(path), read_text(path, MOST_SPEC_BYTES))
+        return self._sources[key]
+
+
+def _bundled() -> str:
+    return f"the bundled specs are {listed(list(bundled_specs()))}"
+
+
+def check(spec: str | Path) -> Checked:
+    """Every error and warning in a spec file or a bundled spec, and its model if it has one."""
+    files = SpecFiles()
+    return check_source(files.open(spec), files)
+
+
+def check_text(text: str, name: str = "<spec>") -> Checked:
+    """The same for text. Its imports are looked for beside `name`."""
+    return check_source(Source(name, text.replace("\r\n", "\n")), SpecFiles())
+
+
+def load(spec: str | Path) -> Spec:
+    """A spec's model. Raises SpecError, with every error, if it has none."""
+    return check(spec).require()

@@ -1,0 +1,194 @@
+"""Marking syllables in a lexicon or in TextGrids, and counting the words that parse."""
+
+from collections.abc import Callable, Iterable, Iterator
+from itertools import groupby, pairwise
+from pathlib import Path
+from typing import NamedTuple
+
+from attrs import Factory, define, evolve
+
+from sylkdsl.errors import SylkError
+from sylkdsl.formats import textgrid
+from sylkdsl.formats.files import lines, write_file
+from sylkdsl.formats.lexicon import SYLLABLE_MARK
+from sylkdsl.formats.textgrid import Interval
+from sylkdsl.formats.tiers import Stretch, TierChoice
+from sylkdsl.jobs.transcripts import Grids, Lexicon, Transcripts, Word
+from sylkdsl.jobs.words import Parse, WordParser
+from sylkdsl.model.spec import Spec
+from sylkdsl.model.syllabifier import Syllable
+from sylkdsl.spelling import unique_names
+
+SYLLABLE_TIER = "syllables"
+UNPARSED = "?"
+_KEPT = (".textgrid", ".sylk")
+_ANY_TIERS = TierChoice()
+Progress = Callable[[list[Path]], Iterable[Path]]
+
+
+class Unparsed(NamedTuple):
+    word: Word
+    reason: str
+    cluster: str
+
+
+@define
+class Coverage:
+    alphabet: str
+    total: int = 0
+    failures: list[Unparsed] = Factory(list)
+
+    @property
+    def parsed(self) -> int:
+        return self.total - len(self.failures)
+
+    def count(self, word: Word, parse: Parse) -> None:
+        """A stretch of nothing but pauses is no word."""
+        self.total += bool(parse.failure or any(parse.pieces))
+        if parse.failure:
+            self.failures.append(Unparsed(word, *parse.failure))
+
+    def as_json(self) -> dict[str, object]:
+        failures = [
+            {
+                "word": word.text,
+                "phones": " ".join(word.labels),
+                "reason": reason,
+                "cluster": cluster,
+                "file": str(word.file),
+                **({"line": word.line} if word.line else {"time": word.time}),
+            }
+            for word, reason, cluster in self.failures
+        ]
+        counts = {"total": self.total, "parsed": self.parsed}
+        return {**counts, "alphabet": self.alphabet, "failures": failures}
+
+
+def coverage(
+    spec: Spec, source: str | Path, alphabet: str | None = None, tiers: TierChoice = _ANY_TIERS
+) -> Coverage:
+    """Which words of a lexicon, a TextGrid or a folder of TextGrids the spec parses."""
+    transcripts = Transcripts(spec, Path(source), alphabet, tiers)
+    parser, found = WordParser(spec, transcripts.alphabet), Coverage(transcripts.alphabet.name)
+    for word in transcripts.source.words():
+        found.count(word, parser.parse(word.labels))
+    return found
+
+
+def syllabify(
+    spec: Spec,
+    source: str | Path,
+    output: str | Path | Callable[[str], object],
+    alphabet: str | None = None,
+    tiers: TierChoice = _ANY_TIERS,
+    *,
+    overwrite: bool = False,
+    progress: Progress = iter,
+) -> Coverage:
+    """Write the source again with its syllables, to a file, a folder or a function.
+
+    A word that does not parse is kept and marked. No input file is replaced without `overwrite`.
+    """
+    source = Path(source)
+    transcripts = Transcripts(spec, source, alphabet, tiers)
+    transcripts.require_known_labels()
+    parser, found = WordParser(spec, transcripts.alphabet), Coverage(transcripts.alphabet.name)
+    read = transcripts.source
+    paths = [source] if isinstance(read, Lexicon) else read.paths
+    if callable(output) and source.is_dir():
+        raise SylkError("a folder of TextGrids needs a folder to be written to: add -o DIR")
+    targets = {} if callable(output) else _targets(source, paths, Path(output), overwrite)
+    for path in progress(paths):
+        if isinstance(read, Lexicon):
+            text = _marked_lexicon(read, parser, found)
+        else:
+            text = textgrid.dumps(_marked_grid(read, path, spec, parser, found))
+        if callable(output):
+            output(text)
+        else:
+            write_file(targets[path], text)
+    return found
+
+
+def _targets(source: Path, paths: list[Path], output: Path, overwrite: bool) -> dict[Path, Path]:
+    if source.is_dir():
+        targets = {path: output / path.relative_to(source) for path in paths}
+    else:
+        into = output.is_dir() or (source.suffix.lower() == ".textgrid" and not output.suffix)
+        targets = {source: output / source.name if into else output}
+    inputs = {path.resolve() for path in paths}
+    for target in targets.values() if not overwrite else ():
+        # A TextGrid that is already there may hold hours of someone's corrections.
+        if target.resolve() in inputs or (target.suffix.lower() in _KEPT and target.exists()):
+            raise SylkError(f"{target} exists. Write somewhere else, or add --overwrite")
+    return targets
+
+
+def _marked_lexicon(lexicon: Lexicon, parser: WordParser, found: Coverage) -> str:
+    rows = []
+    for number, (text, head, labels, comment) in enumerate(lexicon.lines, 1):
+        body = ""
+        if labels:
+            parse = parser.parse(labels)
+            found.count(Word(text, labels, lexicon.path, number), parse)
+            body = f" {SYLLABLE_MARK} ".join(parser.syllables(parse)) or " ".join(labels)
+            if (
+                parse.failure
+                and (note := " # does not parse: {} {}".format(*parse.failure)) not in comment
+            ):
+                comment += note
+        rows.append(head + body + comment)
+    return lines(rows)
+
+
+def _marked_grid(
+    grids: Grids, path: Path, spec: Spec, parser: WordParser, found: Coverage
+) -> textgrid.TextGrid:
+    grid, words = grids.read(path)
+    tiers: dict[str | None, list[Interval]] = {name: [] for name in [None, *spec.network.planes]}
+    for word, stretch in words:
+        parse = parser.parse(word.labels)
+        found.count(word, parse)
+        times = _times(parse, stretch)
+        for tier, start, end, text in _spans(parse, spec, parser):
+            tiers[tier].append(Interval(times[start][0], times[end - 1][1], text))
+    names = unique_names(
+        [*(tier.name for tier in grid.tiers), *(t or SYLLABLE_TIER for t in tiers)]
+    )
+    added = [
+        textgrid.filled_tier(name, grid, intervals)
+        for name, intervals in zip(names[len(grid.tiers) :], tiers.values(), strict=True)
+    ]
+    return evolve(grid, tiers=grid.tiers + added)
+
+
+def _times(parse: Parse, stretch: Stretch) -> list[tuple[float, float]]:
+    """When each sound starts and ends. The phones of one label share its time equally."""
+    intervals = stretch.intervals
+    if parse.reading.extents is None:
+        return [interval[:2] for interval in intervals]
+    times: list[tuple[float, float]] = []
+    for first, run in groupby(parse.reading.extents, key=lambda extent: extent[0]):
+        extents = list(run)
+        start, end = intervals[first].start, intervals[extents[-1][1] - 1].end
+        cuts = [start + (end - start) * n / len(extents) for n in range(len(extents))]
+        times += pairwise([*cuts, end])
+    return times
+
+
+def _spans(
+    parse: Parse, spec: Spec, parser: WordParser
+) -> Iterator[tuple[str | None, int, int, str]]:
+    """Each interval to add: its plane (None for the syllable), its sounds and its text."""
+    for piece, (start, end) in zip(parse.pieces, pairwise([0, *parse.ends]), strict=True):
+        if isinstance(piece, Syllable):
+            yield None, start, end, parser.written(parse, start, end)
+            at = start
+            for plane, member in piece.parts.items():
+                if member and spec.network.planes[plane].prosody:
+                    yield plane, start, end, member[0]
+                elif member:
+                    yield plane, at, at + len(member), parser.written(parse, at, at + len(member))
+                    at += len(member)
+        elif piece:
+            yield None, start, end, f"{UNPARSED} {parser.written(parse, start, end)}"

@@ -1,0 +1,62 @@
+"""Everything that one spec says."""
+
+from collections.abc import Mapping
+from functools import cached_property
+
+from attrs import frozen
+
+from sylkdsl.errors import SylkError
+from sylkdsl.model.alphabet import OWN_ALPHABET, Alphabet
+from sylkdsl.model.inventory import Inventory, String
+from sylkdsl.model.network import Network
+from sylkdsl.model.questions import Label, QuestionSet
+from sylkdsl.spelling import suggestion
+
+
+@frozen
+class Measurement:
+    """One call in a process, such as `mfcc(13, over: onset)`."""
+
+    function: str
+    arguments: tuple[tuple[str | None, "Measurement | float | str"], ...]
+
+
+@frozen
+class Spec:
+    inventory: Inventory
+    alphabets: Mapping[str, Alphabet]
+    classes: Mapping[str, frozenset[String]]
+    network: Network
+    bearers: Mapping[str, str]
+    """For each plane of a prosody, the plane or unit that its mark is written on."""
+    processes: Mapping[str, tuple[Measurement, ...]]
+    labels: Mapping[str, Label]
+    question_sets: Mapping[str, QuestionSet]
+    groups: tuple[frozenset[str], ...]
+    """Phones that share the root of a decision tree."""
+
+    def alphabet(self, name: str | None = None) -> Alphabet:
+        """An alphabet by name; without one, the spelling of the `phone` declarations."""
+        name = name or OWN_ALPHABET
+        if name not in self.alphabets:
+            raise SylkError(f"there is no alphabet `{name}`. {suggestion(name, self.alphabets)}")
+        return self.alphabets[name]
+
+    @cached_property
+    def prosodies_of(self) -> Mapping[str, frozenset[str]]:
+        """The prosodies whose marks each phone can be written with."""
+        found: dict[str, frozenset[str]] = {}
+        for name, bearer in self.bearers.items():
+            for plane in self.marked_planes(bearer):
+                for phone in {
+                    member[-1] for member in self.network.planes[plane].members if member
+                }:
+                    prosody = self.network.planes[name].prosody
+                    found[phone] = found.get(phone, frozenset()) | {str(prosody)}
+        return found
+
+    def marked_planes(self, bearer: str) -> list[str]:
+        """Where a mark is written: on the bearer's planes that are never empty, if it has any."""
+        planes = [self.network.planes[name] for name in self.network.planes_in[bearer]]
+        spoken = [plane for plane in planes if not plane.prosody]
+        return [plane.name for plane in [p for p in spoken if () not in p.members] or spoken]

@@ -1,0 +1,1 @@
+"""Question sets in a peer tool's terms: its spelling of the phones, and its patterns."""

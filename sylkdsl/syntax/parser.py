@@ -1,0 +1,135 @@
+"""Parsing a file, and carrying on at the next declaration after a mistake."""
+
+import re
+from collections.abc import Iterator
+from functools import cache
+from itertools import pairwise
+
+from lark import Lark, Token, Tree, UnexpectedInput
+from lark.utils import TextSlice
+
+from sylkdsl.diagnostics import Diagnostic, Source, Span, SpecError
+from sylkdsl.resources import GRAMMAR
+from sylkdsl.syntax.builder import Builder
+from sylkdsl.syntax.mistakes import KEYWORDS, describe
+from sylkdsl.syntax.tree import Module, Pattern, Statement
+
+MOST_NESTING = 30
+MOST_SYNTAX_ERRORS = 100
+
+_DECLARATION_START = re.compile(rf"\n[^\S\n]*+(?=(?:{'|'.join(KEYWORDS)})\b[^\S\n]++[^=])")
+_BLANK = re.compile(r"(?:\s|#[^\n]*)*+")
+_COMMENT = re.compile(r"#[^\n]*")
+_MAY_HOLD_HASH = {"PHONE", "QUOTED", "NAME", "HEADING"}
+
+
+@cache
+def _lark() -> Lark:
+    grammar = GRAMMAR.read_text(encoding="utf-8")
+    return Lark(grammar, parser="lalr", start=["start", "expression"])
+
+
+class _Attempt:
+    """One run of the parser over a stretch of the text, up to its end or the first mistake."""
+
+    def __init__(self, source: Source, start: int, end: int, rule: str = "start") -> None:
+        self.builder = Builder(source, start)
+        self.tokens: list[Token] = []
+        self.mistake: Diagnostic | None = None
+        self._stretch = Span(source, start, end)
+        self._parser = _lark().parse_interactive(
+            TextSlice.cast_from(self._stretch.text + "\n"), rule
+        )
+        self.values: list[object] = self._parser.parser_state.value_stack
+        try:
+            self._run()
+        except UnexpectedInput as error:
+            self.mistake = describe(error, self._parser.accepts(), self.tokens, self._stretch)
+
+    def _run(self) -> None:
+        depth = 0
+        for token in self._parser.lexer_thread.lex(self._parser.parser_state):
+            self._parser.feed_token(token)
+            self.tokens.append(token)
+            depth += (token.type == "_OPEN") - (token.type == "RPAR")
+            if depth > MOST_NESTING:
+                message = f"parentheses are nested more than {MOST_NESTING} deep"
+                hint = "Give an inner part a name with `class`."
+                self.mistake = Diagnostic("error", "limit", message, self.builder.span(token), hint)
+                return
+        self.values = [self._parser.feed_eof(self.tokens[-1] if self.tokens else None)]
+
+    def statements(self) -> Iterator[Statement]:
+        """The statements that were read to their end."""
+        starts = {token.start_pos: at for at, token in enumerate(self.tokens)}
+        first = 0
+        for value, following in pairwise([*self._top_level(), None]):
+            if isinstance(value, Token):
+                first = starts[value.start_pos] + 1
+            elif isinstance(value, Tree) and isinstance(following, Token):
+                span = self.builder.span(
+                    self.tokens[first], self.tokens[starts[following.start_pos] - 1]
+                )
+                yield Statement(tuple(self.builder.build(value)), value.data == "replacement", span)
+
+    def _top_level(self) -> Iterator[object]:
+        """Statements and line ends. After a mistake they are still on the parser's stack."""
+        for value in self.values:
+            if isinstance(value, Tree) and value.data.startswith(
+                ("start", "__start", "_statement")
+            ):
+                yield from value.children
+            elif isinstance(value, Token) and value.type == "NEWLINE":
+                yield value
+            else:
+                return
+
+    def comments(self, end: int) -> Iterator[Span]:
+        source, position = self._stretch.source, self._stretch.start
+        literal = [
+            self.builder.span(token)
+            for token in self.tokens
+            if "#" in token and token.type in _MAY_HOLD_HASH
+        ]
+        for span in [*literal, Span(source, end, end)]:
+            for comment in _COMMENT.finditer(source.text, position, min(span.start, end)):
+                yield Span(source, *comment.span())
+            position = span.end
+
+
+def parse(source: Source) -> tuple[Module, list[Diagnostic]]:
+    """Everything that can be read, and one diagnostic for each declaration that cannot."""
+    text = source.text
+    statements: list[Statement] = []
+    comments: list[Span] = []
+    skipped: list[Span] = []
+    mistakes: list[Diagnostic] = []
+    position = 0
+    while position < len(text):
+        attempt = _Attempt(source, position, len(text))
+        read = list(attempt.statements())
+        statements += read
+        if not attempt.mistake:
+            comments += attempt.comments(len(text))
+            break
+        blank = _BLANK.match(text, read[-1].span.end if read else position)
+        assert blank
+        start = blank.end()
+        comments += attempt.comments(start)
+        following = _DECLARATION_START.search(text, start)
+        position = following.start() if following else len(text)
+        # Alone, an unfinished declaration fails at its own end and not somewhere in the next.
+        mistakes.append(_Attempt(source, start, position).mistake or attempt.mistake)
+        if len(mistakes) == MOST_SYNTAX_ERRORS:
+            position = len(text)
+        skipped.append(Span(source, start, position))
+    return Module(tuple(statements), tuple(comments), tuple(skipped)), mistakes
+
+
+def parse_pattern(source: Source) -> Pattern:
+    attempt = _Attempt(source, 0, len(source.text), "expression")
+    if attempt.mistake:
+        raise SpecError([attempt.mistake])
+    assert isinstance(attempt.values[0], Tree)
+    pattern: Pattern = attempt.builder.build(attempt.values[0])
+    return pattern
