@@ -21,9 +21,11 @@ def of(indices: Iterable[int]) -> int:
 
 
 def indices(mask: int) -> list[int]:
-    if mask.bit_count() == 1:
-        return [mask.bit_length() - 1]
-    return [index for index, digit in enumerate(reversed(bin(mask))) if digit == "1"]
+    digits = bin(mask)[:1:-1]
+    if mask.bit_count() * 8 > len(digits):
+        return [index for index, digit in enumerate(digits) if digit == "1"]
+    index = -1
+    return [index := digits.index("1", index + 1) for _ in range(mask.bit_count())]
 
 
 def lowest(mask: int) -> int:

@@ -1,6 +1,6 @@
 """`assert` declarations. A failure comes with its counter-examples."""
 
-from itertools import combinations
+from itertools import combinations, pairwise
 
 from sylkdsl.compiler.algebra import Strings
 from sylkdsl.compiler.report import Report, strings_listed
@@ -107,16 +107,14 @@ def _parsing_fault(
     word: String, relation: str, expected: list[String], syllabifier: Syllabifier
 ) -> str | None:
     sounds = [Sound(phone) for phone in word]
-    syllables = syllabifier.syllabify(sounds)
-    if syllables is None:
+    ends = syllabifier.divide(sounds)
+    if ends is None:
         if relation == "does not parse":
             return None
         failure = syllabifier.failure(sounds)
         fault = f"{failure.reason} {slashed(word[failure.start : failure.end])}"
         return f"{slashed(word)} does not parse: {fault}"
-    found, at = [], 0
-    for syllable in syllables:
-        found.append(word[at : (at := at + syllable.length)])
+    found = [word[start:end] for start, end in pairwise([0, *ends])]
     if relation == "parses" or (relation == "parses as" and found == expected):
         return None
     return f"{slashed(word)} parses as {' '.join(map(slashed, found))}"

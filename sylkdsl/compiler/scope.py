@@ -109,7 +109,8 @@ class Scope:
         what, hint = f"node in `{missing.sites[0].name}` called" if known else "node", ""
         if word == reference.path[0]:
             what = "class, constituent or node"
-            known += ["any", "empty", *self.shape.words(), *self.classes]
+            classes = [each.name.text for each in self.declarations.of(tree.Definition, "class")]
+            known += ["any", "empty", *self.shape.words(), *classes]
             if word in self.inventory.phones or word in self.inventory.pauses:
                 hint = f"For the phone, write `/{word}/`."
             elif word in self.inventory.features_by_value:
@@ -201,7 +202,6 @@ class Scope:
         return (
             word.text in self.declarations.removed_phones
             and word.span.source in self.report.inherited
-            and word.text not in self.inventory.aliases
             and word.text not in self.inventory.phones
         )
 

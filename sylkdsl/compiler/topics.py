@@ -5,6 +5,7 @@ from functools import cached_property
 from itertools import combinations
 from typing import NamedTuple
 
+from sylkdsl import bits
 from sylkdsl.compiler.scope import Scope
 from sylkdsl.compiler.shape import Draft
 from sylkdsl.model.alphabet import Mark
@@ -111,11 +112,13 @@ class Topics:
     def _node_sets(self, only: Draft | None) -> Iterator[tuple[str, frozenset[str]]]:
         for plane in [only] if only else self._planes.values():
             if plane.graph and (only or not plane.is_prosody):
+                short = bits.of(at for at, each in enumerate(plane.members) if len(each) == 1)
+                asked = plane.graph.whole if only else short
                 for node, name in plane.graph.names(plane.name).items():
                     whole = only or node == plane.graph.whole
                     yield (
                         _title(name if whole else f"{plane.name}.{name}"),
-                        _joined(plane.strings(node)),
+                        _joined(plane.strings(node & asked)),
                     )
 
     def _phone_sets(self, kind: str) -> Iterator[tuple[str, frozenset[str]]]:

@@ -44,7 +44,10 @@ class Result:
         evidence = self.solution.evidence
         masses = evidence.masses[:, self.column]
         involved = [name for name in self.tests if not masses[evidence.layout.rows[name]].all()]
-        for name in involved[::-1]:
+        # Narrow tests are spared first, since the rule may never have reached them.
+        for name in sorted(
+            involved, key=lambda name: self.engine.network.tests[name].domain.bit_count()
+        ):
             others = [other for other in involved if other != name]
             if self.engine.solve_part(evidence, others, self.column).in_total_conflict[0]:
                 involved = others

@@ -7,6 +7,8 @@ from charset_normalizer import from_bytes
 
 from sylkdsl.errors import SylkError
 
+_ENCODINGS = ["utf_8", "utf_16", "cp1252"]
+
 
 def read_text(path: Path, most_bytes: int | None = None) -> str:
     try:
@@ -20,8 +22,12 @@ def read_text(path: Path, most_bytes: int | None = None) -> str:
 
 
 def decode(data: bytes, name: str) -> str:
-    """Text with `\\n` line ends. Phonetic text looks like noise, so none is rejected as such."""
-    best = from_bytes(data, cp_isolation=["utf_8", "utf_16", "cp1252"], threshold=100.0).best()
+    """Text with `\\n` line ends."""
+    # Phonetic text looks like noise, so its looks do not count: the first valid reading wins.
+    readings = from_bytes(
+        data, cp_isolation=_ENCODINGS, threshold=100.0, preemptive_behaviour=False
+    )
+    best = min(readings, key=lambda each: _ENCODINGS.index(each.encoding), default=None)
     if best is None or "\0" in (text := str(best)):
         raise SylkError(f"{name} is not a text file. Save it as plain text, in UTF-8")
     return text.replace("\r\n", "\n").replace("\r", "\n")

@@ -50,7 +50,7 @@ def parse(text: str, name: str) -> TextGrid:
         if not _string(values).startswith("ooTextFile") or _string(values) != "TextGrid":
             raise SylkError(f"{name} is not a TextGrid. In Praat, use Save > Save as text file")
         start, end = _number(values), _number(values)
-        count = int(next(values)) if next(values) == "<exists>" else 0
+        count = 0 if next(values) == "<absent>" else int(next(values))
         grid = TextGrid(start, end, [_tier(values) for _ in range(count)])
         if next(values, ""):
             raise ValueError("it holds more than its sizes say")

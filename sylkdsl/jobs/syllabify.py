@@ -16,7 +16,6 @@ from sylkdsl.formats.tiers import Stretch, TierChoice
 from sylkdsl.jobs.transcripts import Grids, Lexicon, Transcripts, Word
 from sylkdsl.jobs.words import Parse, WordParser
 from sylkdsl.model.spec import Spec
-from sylkdsl.model.syllabifier import Syllable
 from sylkdsl.spelling import unique_names
 
 SYLLABLE_TIER = "syllables"
@@ -43,8 +42,7 @@ class Coverage:
         return self.total - len(self.failures)
 
     def count(self, word: Word, parse: Parse) -> None:
-        """A stretch of nothing but pauses is no word."""
-        self.total += bool(parse.failure or any(parse.pieces))
+        self.total += parse.is_word
         if parse.failure:
             self.failures.append(Unparsed(word, *parse.failure))
 
@@ -130,13 +128,13 @@ def _marked_lexicon(lexicon: Lexicon, parser: WordParser, found: Coverage) -> st
         body = ""
         if labels:
             parse = parser.parse(labels)
-            found.count(Word(text, labels, lexicon.path, number), parse)
-            body = f" {SYLLABLE_MARK} ".join(parser.syllables(parse)) or " ".join(labels)
-            if (
-                parse.failure
-                and (note := " # does not parse: {} {}".format(*parse.failure)) not in comment
-            ):
-                comment += note
+            body = parser.marked(parse, SYLLABLE_MARK)
+            if parse.failure:
+                found.count(Word(text, labels, lexicon.path, number), parse)
+                note = " # does not parse: {} {}".format(*parse.failure)
+                comment += "" if note in comment else note
+            else:
+                found.total += parse.is_word
         rows.append(head + body + comment)
     return lines(rows)
 
@@ -180,15 +178,15 @@ def _spans(
     parse: Parse, spec: Spec, parser: WordParser
 ) -> Iterator[tuple[str | None, int, int, str]]:
     """Each interval to add: its plane (None for the syllable), its sounds and its text."""
-    for piece, (start, end) in zip(parse.pieces, pairwise([0, *parse.ends]), strict=True):
-        if isinstance(piece, Syllable):
+    for start, end in pairwise([0, *parse.ends]):
+        if end not in parse.others:
             yield None, start, end, parser.written(parse, start, end)
             at = start
-            for plane, member in piece.parts.items():
+            for plane, member in parser.parts(parse, start, end).items():
                 if member and spec.network.planes[plane].prosody:
                     yield plane, start, end, member[0]
                 elif member:
                     yield plane, at, at + len(member), parser.written(parse, at, at + len(member))
                     at += len(member)
-        elif piece:
+        elif parse.others[end]:
             yield None, start, end, f"{UNPARSED} {parser.written(parse, start, end)}"

@@ -6,18 +6,23 @@ from typing import NamedTuple
 
 from sylkdsl.model.alphabet import Alphabet, Reading, Sound
 from sylkdsl.model.spec import Spec
-from sylkdsl.model.syllabifier import Failure, Syllabifier, Syllable
+from sylkdsl.model.syllabifier import Failure, Parts, Syllabifier
 
 
 class Parse(NamedTuple):
     labels: Sequence[str]
     reading: Reading
-    pieces: list[Syllable | Failure | None]
-    """In order: syllables, runs of sounds that do not parse, and None for each pause."""
     ends: list[int]
-    """Where each piece ends among the sounds."""
+    """Where each piece ends among the sounds. A piece is a syllable unless it is in `others`."""
+    others: dict[int, Failure | None]
+    """By their ends: runs of sounds that do not parse, and None for each pause."""
     failure: tuple[str, str] | None
     """The first fault: its reason, and the labels at fault."""
+
+    @property
+    def is_word(self) -> bool:
+        """Whether it is more than pauses."""
+        return len(self.ends) > len(self.others) or self.failure is not None
 
 
 class WordParser:
@@ -30,33 +35,41 @@ class WordParser:
 
     def parse(self, labels: Sequence[str]) -> Parse:
         reading = self._alphabet.read(labels)
-        if reading.unknown:
-            return Parse(labels, reading, [], [], ("unknown label", labels[reading.unknown[0]]))
-        sounds = reading.sounds
-        pieces: list[Syllable | Failure | None] = []
+        sounds, _, unknown = reading
+        if unknown:
+            return Parse(labels, reading, [], {}, ("unknown label", labels[unknown[0]]))
+        if (whole := self._syllabifier.divide(sounds)) is not None:
+            return Parse(labels, reading, whole, {}, None)
         ends: list[int] = []
+        others: dict[int, Failure | None] = {}
         fault = None
         pauses = [at for at, sound in enumerate(sounds) if sound.phone in self._pauses]
         for pause, end in pairwise([-1, *pauses, len(sounds)]):
-            at = pause + 1
-            if pause >= 0:
-                pieces.append(None)
-                ends.append(at)
-            syllables = self._syllabifier.syllabify(sounds[at:end])
-            if syllables is None:
-                failure = self._syllabifier.failure(sounds[at:end])
-                pieces.append(failure)
-                ends.append(end)
-                cluster = self._written(labels, reading, at + failure.start, at + failure.end)
+            start = pause + 1
+            if start:
+                others[start] = None
+                ends.append(start)
+            inner = self._syllabifier.divide(sounds[start:end])
+            ends += [end] if inner is None else [start + at for at in inner]
+            if inner is None:
+                others[end] = failure = self._syllabifier.failure(sounds[start:end])
+                cluster = self._written(labels, reading, start + failure.start, start + failure.end)
                 fault = fault or (failure.reason, cluster)
-            for syllable in syllables or ():
-                pieces.append(syllable)
-                ends.append(at := at + syllable.length)
-        return Parse(labels, reading, pieces, ends, fault)
+        return Parse(labels, reading, ends, others, fault)
 
-    def syllables(self, parse: Parse) -> list[str]:
-        """Each piece of a word, in the word's own labels."""
-        return [self.written(parse, start, end) for start, end in pairwise([0, *parse.ends])]
+    def parts(self, parse: Parse, start: int, end: int) -> Parts:
+        """The member of each plane in one syllable."""
+        return self._syllabifier.parts(parse.reading.sounds[start:end])
+
+    def marked(self, parse: Parse, mark: str = ".") -> str:
+        """The word in its own labels, with a mark between its pieces."""
+        if parse.reading.extents is None:
+            labels = list(parse.labels)
+            for end in parse.ends[-2::-1]:
+                labels.insert(end, mark)
+            return " ".join(labels)
+        pieces = [self.written(parse, *piece) for piece in pairwise([0, *parse.ends])]
+        return f" {mark} ".join(pieces) or " ".join(parse.labels)
 
     def written(self, parse: Parse, start: int, end: int) -> str:
         return self._written(parse.labels, parse.reading, start, end)
@@ -75,4 +88,4 @@ class WordParser:
         return " ".join(labels[first : extents[end - 1][1] if end < len(extents) else len(labels)])
 
     def _spelled(self, sound: Sound) -> str:
-        return self._alphabet.spell(*sound)
+        return self._alphabet.spell(sound.phone, sound.marks)

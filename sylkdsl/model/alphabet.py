@@ -4,7 +4,7 @@ from collections import defaultdict
 from collections.abc import Collection, Iterable, Mapping, Sequence
 from functools import cached_property
 from itertools import product
-from typing import NamedTuple
+from typing import ClassVar, NamedTuple
 
 from attrs import frozen
 
@@ -19,11 +19,27 @@ Mark = tuple[str, str]
 """A prosody and one of its values: `("stress", "primary")`."""
 
 
-class Sound(NamedTuple):
-    """A phone or pause, and the marks that it was written with."""
+class Sound:
+    """A phone or pause, and the marks that it was written with.
 
+    There is one object for each, so that the syllabifier's millions of look-ups compare addresses.
+    """
+
+    __slots__ = ("marks", "phone")
+    _made: ClassVar[dict[object, "Sound"]] = {}
     phone: str
-    marks: tuple[Mark, ...] = ()
+    marks: tuple[Mark, ...]
+
+    def __new__(cls, phone: str, marks: tuple[Mark, ...] = ()) -> "Sound":
+        sound = super().__new__(cls)
+        sound.phone, sound.marks = phone, marks
+        return cls._made.setdefault((phone, marks), sound)
+
+    def __reduce__(self) -> tuple[object, ...]:
+        return Sound, (self.phone, self.marks)
+
+    def __repr__(self) -> str:
+        return f"Sound({self.phone!r}, {self.marks})"
 
 
 class Reading(NamedTuple):
@@ -121,8 +137,8 @@ class Alphabet:
             elif bare[at] != "":
                 reading.unknown.append(at)
             elif reading.sounds and any(affix.after == labels[at] for affix in self.affixes):
-                phone, earlier = reading.sounds[-1]
-                reading.sounds[-1] = Sound(phone, earlier + marks)
+                last = reading.sounds[-1]
+                reading.sounds[-1] = Sound(last.phone, last.marks + marks)
                 extents[-1] = extents[-1][0], at + 1
             else:
                 waiting += marks

@@ -5,23 +5,21 @@ boundaries come earliest: for `onset? peak coda?` that is the maximal onset prin
 syllable, earlier parts take as much as they can. Bans apply; priors and soft constraints do not.
 """
 
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Iterable, Iterator, Mapping, Sequence
 from itertools import product
+from operator import getitem
 from typing import NamedTuple
 
 from attrs import frozen
 
+from sylkdsl import bits
 from sylkdsl.errors import SylkError
 from sylkdsl.model.alphabet import Mark, Sound
 from sylkdsl.model.inventory import String
 from sylkdsl.model.network import UNNAMED_TOP, Network
 
-
-@frozen(eq=False)
-class Syllable:
-    parts: Mapping[str, String]
-    """Each plane's member. A prosody that the word does not mark is left out."""
-    length: int
+Parts = Mapping[str, String]
+"""One syllable: each plane's member. A prosody that the word does not mark is left out."""
 
 
 @frozen
@@ -41,15 +39,15 @@ class _Partial(NamedTuple):
     """Each mark so far, with the plane of the phone that carried it."""
 
 
-class _Prefix:
-    """The start of a syllable: a state in an automaton that is built as words need it."""
+class _State:
+    """The starts of syllables that can go on in the same ways. Made as words need them."""
 
-    __slots__ = ("following", "partials", "syllable")
+    __slots__ = ("complete", "following", "partials")
 
-    def __init__(self, partials: list[_Partial], syllable: Syllable | None) -> None:
+    def __init__(self, partials: list[_Partial], complete: bool) -> None:
         self.partials = partials
-        self.syllable = syllable
-        self.following: dict[Sound, _Prefix | None] = {}
+        self.complete = complete
+        self.following: dict[Sound, _State | None] = {}
 
 
 class Syllabifier:
@@ -66,45 +64,64 @@ class Syllabifier:
                 "the spec does not say what a syllable is. Declare one unit that holds every "
                 "constituent, such as `unit syllable = onset? peak coda?`"
             )
-        self._units = [unit for unit in network.units.values() if bans and unit.table.axes]
+        self._units = [
+            unit for unit in network.units.values() if bans and unit.whole != bits.full(unit.size)
+        ]
         self._indices = [{m: at for at, m in enumerate(plane.members)} for plane in self._planes]
+        self._blocks = [
+            p.block_of if self._units else [*map(bool, p.members)] for p in self._planes
+        ]
         self._beginnings = [
             {member[:end] for member in plane.members for end in range(1, len(member) + 1)}
             for plane in self._planes
         ]
-        self._root = _Prefix(self._closed([_Partial((), (), ())]), None)
+        self._scopes = {plane.name: self._scope(plane.name) for plane in self._prosodies}
+        self._root = _State([*self._closed([_Partial((), (), ())]).values()], False)
+        self._states: dict[tuple[object, ...], _State] = {}
+        self._parts: dict[tuple[Sound, ...], Parts] = {}
         self._permitted: dict[tuple[int | None, ...], bool] = {}
         self._without_bans = Syllabifier(network, defaults, bans=False) if self._units else None
 
-    def syllabify(self, sounds: Sequence[Sound]) -> list[Syllable] | None:
-        """The syllables of a word, or None if it does not parse."""
-        length = len(sounds)
-        fewest = [length + 1] * length + [0]
-        first: list[Syllable | None] = [None] * (length + 1)
-        for start in range(length - 1, -1, -1):
-            prefix = self._root
-            for end in range(start + 1, length + 1):
+    def divide(self, sounds: Sequence[Sound]) -> list[int] | None:
+        """Where each syllable of a word ends, or None if the word does not parse."""
+        length = start = len(sounds)
+        fewest = [length] * length + [0]
+        first_end = [0] * (length + 1)
+        while start:
+            end = start = start - 1
+            state, least = self._root, length
+            while end < length:
                 try:
-                    following = prefix.following[sounds[end - 1]]
+                    following = state.following[sounds[end]]
                 except KeyError:
-                    following = self._extend(prefix, sounds[end - 1])
+                    following = self._follow(state, sounds[end])
                 if following is None:
                     break
-                prefix = following
-                if prefix.syllable and fewest[end] + 1 < fewest[start]:
-                    fewest[start], first[start] = fewest[end] + 1, prefix.syllable
-        syllables, at = [], 0
-        while syllable := first[at]:
-            syllables.append(syllable)
-            at += syllable.length
-        return syllables if at == length else None
+                state, end = following, end + 1
+                if state.complete and fewest[end] < least:
+                    least, first_end[start] = fewest[end], end
+            fewest[start] = least + 1
+        ends, at = [], 0
+        while first_end[at]:
+            ends.append(at := first_end[at])
+        return ends if at == length else None
+
+    def parts(self, syllable: Sequence[Sound]) -> Parts:
+        """The members of one of the syllables that `divide` found."""
+        key = tuple(syllable)
+        if key not in self._parts:
+            partials = self._root.partials
+            for sound in syllable:
+                partials = [*self._advanced(partials, sound).values()]
+            self._parts[key] = next(filter(None, map(self._completed, partials)))
+        return self._parts[key]
 
     def failure(self, sounds: Sequence[Sound]) -> Failure:
         """What is wrong with a word that does not parse."""
         boundary, stuck = self._furthest(sounds)
-        if self._without_bans and self._without_bans.syllabify(sounds):
+        if self._without_bans and self._without_bans.divide(sounds):
             return Failure("forbidden syllable", boundary, min(stuck + 1, len(sounds)))
-        if self.syllabify([Sound(sound.phone) for sound in sounds]):
+        if self.divide([Sound(sound.phone) for sound in sounds]):
             return Failure("marks that do not fit", boundary, min(stuck + 1, len(sounds)))
         required = [plane for plane in self._planes if () not in plane.members]
         core = {phone for plane in required for member in plane.members for phone in member}
@@ -123,41 +140,41 @@ class Syllabifier:
         """How far any parse gets, and where its last syllable starts."""
         boundaries, furthest = {0}, (0, 0)
         for start in range(len(sounds)):
-            prefix: _Prefix | None = self._root if start in boundaries else None
+            state = self._root if start in boundaries else None
             end = start
-            while prefix and end < len(sounds) and (prefix := self._extend(prefix, sounds[end])):
+            while state and end < len(sounds) and (state := self._follow(state, sounds[end])):
                 end += 1
                 if end > furthest[1]:
                     furthest = start, end
-                if prefix.syllable:
+                if state.complete:
                     boundaries.add(end)
         return furthest
 
-    def _extend(self, prefix: _Prefix, sound: Sound) -> _Prefix | None:
-        if sound not in prefix.following:
-            longer = [
-                _Partial(
-                    done, (*open, sound.phone), marks + tuple((len(done), m) for m in sound.marks)
-                )
-                for done, open, marks in prefix.partials
-                if len(done) < len(self._planes)
-                and (*open, sound.phone) in self._beginnings[len(done)]
-            ]
-            partials = self._closed(longer)
-            syllable = next(filter(None, map(self._completed, partials)), None)
-            prefix.following[sound] = _Prefix(partials, syllable) if partials else None
-        return prefix.following[sound]
+    def _follow(self, state: _State, sound: Sound) -> _State | None:
+        if sound not in state.following:
+            advanced = self._advanced(state.partials, sound)
+            key, partials = tuple(advanced), [*advanced.values()]
+            if partials and key not in self._states:
+                self._states[key] = _State(partials, any(map(self._completed, partials)))
+            state.following[sound] = self._states.get(key)
+        return state.following[sound]
 
-    def _closed(self, partials: list[_Partial]) -> list[_Partial]:
-        """These and all that end a member here, those with longer early parts first."""
+    def _advanced(self, partials: list[_Partial], sound: Sound) -> dict[object, _Partial]:
+        return self._closed(
+            _Partial(done, longer, marks + tuple([(len(done), mark) for mark in sound.marks]))
+            for done, open, marks in partials
+            if len(done) < len(self._planes)
+            and (longer := (*open, sound.phone)) in self._beginnings[len(done)]
+        )
+
+    def _closed(self, partials: Iterable[_Partial]) -> dict[object, _Partial]:
+        """These and all that end a member here, but only the first of any that are alike."""
         distinct: dict[object, _Partial] = {}
         for partial in partials:
             for each in self._moving_on(partial):
-                blocks = tuple(
-                    [p.block_of[m] for p, m in zip(self._planes, each.done, strict=False)]
-                )
+                blocks = tuple(map(getitem, self._blocks, each.done))
                 distinct.setdefault((blocks, each.open, each.marks), each)
-        return list(distinct.values())
+        return distinct
 
     def _moving_on(self, partial: _Partial) -> Iterator[_Partial]:
         yield partial
@@ -166,15 +183,14 @@ class Syllabifier:
             done, open = (*done, self._indices[len(done)][open]), ()
             yield _Partial(done, open, marks)
 
-    def _completed(self, partial: _Partial) -> Syllable | None:
+    def _completed(self, partial: _Partial) -> Parts | None:
         if len(partial.done) < len(self._planes):
             return None
         chosen = list(zip(self._planes, partial.done, strict=True))
         parts = {plane.name: plane.members[member] for plane, member in chosen}
-        length = sum(map(len, parts.values()))
         blocks: list[int | None] = [plane.block_of[member] for plane, member in chosen]
         for plane in self._prosodies:
-            scope = self._scope(plane.name)
+            scope = self._scopes[plane.name]
             values = {
                 value
                 for carrier, (prosody, value) in partial.marks
@@ -189,7 +205,7 @@ class Syllabifier:
                 parts[plane.name] = (value,)
             known = plane.name in parts
             blocks.append(plane.block_of[plane.members.index(parts[plane.name])] if known else None)
-        return Syllable(parts, length) if self._permits(tuple(blocks)) else None
+        return parts if self._permits(tuple(blocks)) else None
 
     def _scope(self, prosodic_plane: str) -> tuple[str, ...]:
         """The planes whose marks count for this one: the largest unit with no other like it."""

@@ -34,8 +34,10 @@ class Table:
 
     def where(self, plane: str, blocks: Iterable[int]) -> int:
         """The cells in which a plane takes one of these blocks."""
-        stride, count = self.strides.get(plane, self.size), self.axes.get(plane, 1)
         chosen = set(blocks)
+        if plane not in self.axes:
+            return bits.full(self.size) if chosen else 0
+        stride, count = self.strides[plane], self.axes[plane]
         period = "".join("01"[block in chosen] * stride for block in reversed(range(count)))
         return int(period * (self.size // len(period)), 2)
 

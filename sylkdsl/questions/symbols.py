@@ -92,7 +92,8 @@ class Symbols:
     def topic(self, field: Field, question: Question) -> str:
         if not question.spelled:
             return question.topic
-        return self.values(field, question.conditions[0])[0]
+        label = self.values(field, question.conditions[0])[0]
+        return f"is_{label}" if label in self.spec.classes else label  # the phone V, the class V
 
 
 def escaped(label: str, offends: Callable[[str], bool]) -> str:

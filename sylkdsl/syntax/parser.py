@@ -2,16 +2,15 @@
 
 import re
 from collections.abc import Iterator
-from functools import cache
 from itertools import pairwise
 
-from lark import Lark, Token, Tree, UnexpectedInput
+from lark import Token, Tree, UnexpectedInput
 from lark.utils import TextSlice
 
 from sylkdsl.diagnostics import Diagnostic, Source, Span, SpecError
-from sylkdsl.resources import GRAMMAR
 from sylkdsl.syntax.builder import Builder
 from sylkdsl.syntax.mistakes import KEYWORDS, describe
+from sylkdsl.syntax.tables import parser
 from sylkdsl.syntax.tree import Module, Pattern, Statement
 
 MOST_NESTING = 30
@@ -23,12 +22,6 @@ _COMMENT = re.compile(r"#[^\n]*")
 _MAY_HOLD_HASH = {"PHONE", "QUOTED", "NAME", "HEADING"}
 
 
-@cache
-def _lark() -> Lark:
-    grammar = GRAMMAR.read_text(encoding="utf-8")
-    return Lark(grammar, parser="lalr", start=["start", "expression"])
-
-
 class _Attempt:
     """One run of the parser over a stretch of the text, up to its end or the first mistake."""
 
@@ -37,7 +30,7 @@ class _Attempt:
         self.tokens: list[Token] = []
         self.mistake: Diagnostic | None = None
         self._stretch = Span(source, start, end)
-        self._parser = _lark().parse_interactive(
+        self._parser = parser().parse_interactive(
             TextSlice.cast_from(self._stretch.text + "\n"), rule
         )
         self.values: list[object] = self._parser.parser_state.value_stack

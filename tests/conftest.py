@@ -1,0 +1,74 @@
+import importlib
+import os
+import shutil
+from pathlib import Path
+
+import pytest
+from click.testing import CliRunner
+from hypothesis import HealthCheck, settings
+
+import sylkdsl
+from sylkdsl.cli import sylk as sylk_command
+
+ROOT = Path(__file__).parents[1]
+
+settings.register_profile(
+    "quick",
+    derandomize=True,
+    database=None,
+    deadline=None,
+    max_examples=int(os.environ.get("SYLK_EXAMPLES", 60)),
+    suppress_health_check=list(HealthCheck),
+)
+settings.load_profile("quick")
+
+
+def unavailable(reason):
+    """Users skip what they lack. CI must have everything."""
+    (pytest.fail if os.environ.get("SYLK_REQUIRE_PEERS") else pytest.skip)(reason)
+
+
+@pytest.fixture(scope="session")
+def data():
+    folder = ROOT.parent / "shared" / "data"
+    if not folder.is_dir():
+        unavailable("needs the speech data in ../shared/data")
+    return folder
+
+
+@pytest.fixture(scope="session")
+def peer():
+    def module(name):
+        try:
+            return importlib.import_module(name)
+        except ImportError:
+            unavailable(f"needs {name}: pip install '.[peers]'")
+
+    return module
+
+
+@pytest.fixture(scope="session")
+def program():
+    def path(name):
+        folders = os.pathsep.join([str(ROOT / ".peers/kaldi/bin"), os.environ["PATH"]])
+        return shutil.which(name, path=folders) or unavailable(f"needs Kaldi's {name} on PATH")
+
+    return path
+
+
+@pytest.fixture(scope="session")
+def english():
+    return sylkdsl.load("english")
+
+
+@pytest.fixture
+def sylk(tmp_path, monkeypatch):
+    """Runs the command in an empty folder. A traceback fails the test."""
+    monkeypatch.chdir(tmp_path)
+
+    def run(*words, status=0, stdin=None):
+        result = CliRunner().invoke(sylk_command, [*map(str, words)], stdin, catch_exceptions=False)
+        assert result.exit_code == status, result.output
+        return result
+
+    return run
