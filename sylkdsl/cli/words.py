@@ -45,7 +45,7 @@ def syllabify(
     from sylkdsl.views.summaries import coverage_summary
 
     tiers = TierChoice(phone_tier, word_tier)
-    target = output or sys.stdout.write
+    target = output or (lambda text: click.echo(text, nl=False))
     found = job.syllabify(
         load(spec), source, target, alphabet, tiers, overwrite=overwrite, progress=_bar
     )

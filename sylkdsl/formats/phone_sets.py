@@ -126,4 +126,4 @@ def _phone_questions(symbols: Symbols, export: Export) -> Iterator[Asked]:
             elif labels := symbols.values(field, condition):
                 yield Asked(symbols.topic(field, question), field.offset, tuple(labels))
     if others:
-        export.notes.append(f"left out {counted(others, 'question')} on other than one phone")
+        export.notes.append(f"left out {counted(others, 'question')} not about a single phone")

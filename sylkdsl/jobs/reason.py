@@ -35,6 +35,8 @@ def reason_over(
     reasoner: Reasoner, text: str, name: str = "<evidence>"
 ) -> Iterator[tuple[int, Result]]:
     """The result for each line of evidence, with the line's number."""
+    if not text.strip():
+        raise SylkError(f"{name} is empty")
     records = read_records(text, name)
     while batch := dict(islice(records, _LINES_AT_ONCE)):
         try:

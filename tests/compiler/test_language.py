@@ -101,8 +101,8 @@ def test_refining_by_an_edge_a_length_or_a_member():
         "-voice": ["p m"],
     }
     assert classes(model, "last") == {"b": ["b", "m b"], "empty": [""], "m": ["p m"]}
-    assert classes(model, "x.length") == {"0": [""], "1": ["b"], "2": ["m b", "p m"]}
-    assert list(classes(model, "x.member")) == ["b", "empty", "m b", "p m"]
+    assert classes(model, "x.length") == {"empty": [""], "1": ["b"], "2": ["m b", "p m"]}
+    assert list(classes(model, "x.member")) == ["empty", "b", "m b", "p m"]
 
 
 def test_a_test_may_span_nodes_borrow_a_refinement_or_have_its_own_classes():
@@ -183,8 +183,8 @@ def test_other_syllable_shapes(sketch, alphabet, word, marked, first):
 
 def test_a_ban_on_a_prosody_applies_only_where_it_is_marked():
     model = spec(
-        CV
-        + "unit s = on: C? V off: C?\nprosody tone on V { high low }\nforbid (off: any, tone: low)\n"
+        CV + "unit s = on: C? V off: C?\nprosody tone on V { high low }\n"
+        "forbid (off: any, tone: low)\n"
         "alphabet a from phones {\n tone.high = ...H\n tone.low = ...L\n}"
     )
     parser = WordParser(model, model.alphabet("a"))

@@ -74,7 +74,7 @@ class Built:
         return dict(line.split() for line in self.files.get(path, "").splitlines())
 
     def contexts(self, tool, questions, count=150):
-        """Random labels, as text and as the model sees them, and the questions that the tool gets."""
+        """Random labels, as text and as the model sees them."""
         draw, renamed = random.Random(0), self.renamed(f"{tool}/{questions.name}.renamed.txt")
         for _ in range(count):
             texts, context = {}, {}
@@ -201,7 +201,8 @@ def test_sphinx_names_ask_the_sides_that_were_meant(built):
 
 
 def test_a_sphinx_question_on_one_side_says_so():
-    text = 'phone a b\nlabel l = "{L}-{C}+{R}"\nquestions q for l {\nask L about phones\nask R about /a/\n}'
+    text = 'phone a b\nlabel l = "{L}-{C}+{R}"\n'
+    text += "questions q for l {\nask L about phones\nask R about /a/\n}"
     files = sylkdsl.build(sylkdsl.check_text(text).require()).files
     assert files["sphinx/linguistic_questions"].splitlines()[4:] == ["a a", "b_L b"]
 

@@ -1,0 +1,27 @@
+PYTHON ?= python3
+BIN := .venv/bin
+
+.PHONY: demo test lint bench
+
+demo: .venv/has-core
+	$(BIN)/sylk demo
+
+test: .venv/has-test
+	$(BIN)/pytest -q -n auto
+
+lint: .venv/has-lint
+	$(BIN)/ruff check .
+	$(BIN)/ruff format --check .
+	$(BIN)/mypy
+	$(BIN)/lint-imports
+
+bench: .venv/has-bench
+	for name in compiler reasoning words; do $(BIN)/python benchmarks/$$name.py || exit; done
+
+$(BIN)/pip:
+	$(PYTHON) -m venv .venv
+
+# `has-core` installs the package, and any other name installs that extra with it.
+.venv/has-%: pyproject.toml | $(BIN)/pip
+	$(BIN)/pip install -q -e ".$(filter-out [core],[$*])"
+	touch $@
