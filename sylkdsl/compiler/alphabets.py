@@ -11,6 +11,8 @@ from sylkdsl.model.inventory import Inventory, String, slashed
 from sylkdsl.spelling import normalise
 from sylkdsl.syntax import tree
 
+MOST_ALPHABETS = 50
+
 
 def check_alphabets(scope: Scope) -> dict[str, Alphabet]:
     report = scope.report
@@ -19,6 +21,10 @@ def check_alphabets(scope: Scope) -> dict[str, Alphabet]:
     if clash := declared.pop(OWN_ALPHABET, None):
         message = f"`{OWN_ALPHABET}` is already the name of the spelling in the `phone` lines"
         report.error("bad-name", clash.name.span, message)
+    if len(declared) > MOST_ALPHABETS:
+        span = [*declared.values()][MOST_ALPHABETS].name.span
+        report.error("limit", span, f"a spec has at most {MOST_ALPHABETS} alphabets")
+        return alphabets
     for name in declared:
         chain: dict[str, tree.Alphabet] = {}
         while name in declared and name not in alphabets and name not in chain:
@@ -39,7 +45,7 @@ def _own_alphabet(inventory: Inventory) -> Alphabet:
     spellings: dict[String, tuple[Labels, ...]] = {(s,): ((s,),) for s in inventory.sounds}
     for alias, phone in sorted(inventory.aliases.items()):
         spellings[phone,] += ((alias,),)
-    return Alphabet(OWN_ALPHABET, spellings, ())
+    return Alphabet(OWN_ALPHABET, spellings, (), frozenset(inventory.aliases))
 
 
 def _check_alphabet(declaration: tree.Alphabet, base: Alphabet | None, scope: Scope) -> Alphabet:
@@ -88,7 +94,8 @@ def _check_alphabet(declaration: tree.Alphabet, base: Alphabet | None, scope: Sc
     _spell_derived(spellings, diacritics, scope.inventory)
     if diacritics:
         _verify_readable(spellings, declaration.name.span, report)
-    return Alphabet(declaration.name.text, spellings, tuple(affixes))
+    aliases = frozenset(alias for alias in (base.aliases if base else ()) if (alias,) not in forms)
+    return Alphabet(declaration.name.text, spellings, tuple(affixes), aliases)
 
 
 def _is_phone(string: String, scope: Scope) -> bool:

@@ -62,7 +62,7 @@ def with_priors(network: Network, targets: list[tuple[Target, Span]], report: Re
 
     fitted, missed = fit_priors(network, [target for target, _ in targets])
     if missed is not None:
-        message = "this prior cannot hold together with the bans and the other priors"
+        message = "with the bans and the other priors, this leaves some combination all but no mass"
         hint = "Check that the shares of arcs that overlap, or that require each other, agree."
         report.error("conflicting-priors", targets[missed][1], message, hint)
     return fitted

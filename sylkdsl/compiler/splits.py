@@ -97,9 +97,10 @@ class Splitter:
                 rest = name
             failed |= members is None
             arcs[name.text] = node & (members or 0)
-        if failed or self._report.errors > errors:
-            return None
+        failed |= self._report.errors > errors
         self.verify_apart(site, arcs, places)
+        if failed:
+            return None
         left = node & ~bits.union(arcs.values())
         if rest:
             arcs[rest.text] = left

@@ -14,7 +14,8 @@ from sylkdsl.evidence.arrays import Floats, flags
 from sylkdsl.evidence.joint import Joint, factor_tree
 from sylkdsl.model.network import Network, Site
 
-_MOST_ROUNDS = 2_000
+_MOST_ROUNDS = 50_000
+_PATIENCE = 2_000
 _CONVERGED = 1e-13
 _MET = 1e-9
 S = TypeVar("S", bound=Site)
@@ -34,7 +35,8 @@ def fit_priors(
     }
     misses = np.zeros(len(targets))
     with np.errstate(divide="ignore"):
-        for _ in range(_MOST_ROUNDS):
+        earlier = np.inf
+        for turn in range(1, _MOST_ROUNDS):
             for number, (site, shares) in enumerate(targets):
                 held = np.maximum(
                     sets[number] @ Joint(root, updates, 1).marginals[site][:, 0], 1e-300
@@ -45,6 +47,11 @@ def fit_priors(
                 misses[number] = np.abs(step).max()
             if misses.max() < _CONVERGED or max(np.abs(each).max() for each in logs) > 300:
                 break
+            # Shares that barely fit are met slowly, and shares that do not fit are never nearer.
+            if turn % _PATIENCE == 0:
+                if misses.max() > 0.6 * earlier:
+                    break
+                earlier = misses.max()
     if misses.max() > _MET:
         return network, int(misses.argmax())
 

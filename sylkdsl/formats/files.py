@@ -1,13 +1,10 @@
 """Reading text as people save it, and writing so that no file is ever half there."""
 
 import os
+from json import detect_encoding
 from pathlib import Path
 
-from charset_normalizer import from_bytes
-
 from sylkdsl.errors import SylkError
-
-_ENCODINGS = ["utf_8", "utf_16", "cp1252"]
 
 
 def read_text(path: Path, most_bytes: int | None = None) -> str:
@@ -23,13 +20,12 @@ def read_text(path: Path, most_bytes: int | None = None) -> str:
 
 def decode(data: bytes, name: str) -> str:
     """Text with `\\n` line ends."""
-    # Phonetic text looks like noise, so its looks do not count: the first valid reading wins.
-    readings = from_bytes(
-        data, cp_isolation=_ENCODINGS, threshold=100.0, preemptive_behaviour=False
-    )
-    best = min(readings, key=lambda each: _ENCODINGS.index(each.encoding), default=None)
-    if best is None or "\0" in (text := str(best)):
-        raise SylkError(f"{name} is not a text file. Save it as plain text, in UTF-8")
+    try:
+        # The standard library tells UTF-8, -16 and -32 apart. Older encodings can only be guessed.
+        text = data.decode(detect_encoding(data))
+    except UnicodeDecodeError as error:
+        line = data.count(b"\n", 0, error.start) + 1
+        raise SylkError(f"{name}:{line}: this is not Unicode text. Save it as UTF-8") from None
     return text.replace("\r\n", "\n").replace("\r", "\n")
 
 

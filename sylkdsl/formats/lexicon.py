@@ -12,7 +12,7 @@ from sylkdsl.spelling import normalise
 
 SYLLABLE_MARK = "."
 _COMMENT = re.compile(r"(?:^\s*(?:;;;|#(?![^\s#]))|\s#(?!\S)).*")
-_NOT_A_PHONE = re.compile(r"\d*\.?\d+(?:[eE][+-]?\d+)?|\[\S*\]")
+_NOT_A_PHONE = re.compile(r"[01]|\d*\.\d+|\d*\.?\d+[eE][+-]?\d+|\[\S*\]")
 
 
 class Line(NamedTuple):

@@ -78,7 +78,8 @@ def _topology(speech: list[str], pauses: list[str]) -> str:
 
 def sphinx(spec: Spec, alphabet: Alphabet) -> Export:
     silences = spec.inventory.silences
-    silence = alphabet.spell("sil" if "sil" in silences else silences[0]) if silences else None
+    spellings = [label for each in silences for label in alphabet.marked_forms(each, ())]
+    silence = min(spellings, key=lambda label: (label != "SIL", label != "sil"), default=None)
 
     def rewrite(label: str) -> str:
         if label == silence:

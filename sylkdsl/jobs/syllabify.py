@@ -166,12 +166,16 @@ def _times(parse: Parse, stretch: Stretch) -> list[tuple[float, float]]:
     if parse.reading.extents is None:
         return [interval[:2] for interval in intervals]
     times: list[tuple[float, float]] = []
-    for first, run in groupby(parse.reading.extents, key=lambda extent: extent[0]):
+    for _, run in groupby(parse.reading.extents, key=lambda extent: extent[0]):
         extents = list(run)
-        start, end = intervals[first].start, intervals[extents[-1][1] - 1].end
+        # A label that is passed over, or a mark on its own, goes with the sound after it.
+        start, end = (
+            times[-1][1] if times else intervals[0].start,
+            intervals[extents[-1][1] - 1].end,
+        )
         cuts = [start + (end - start) * n / len(extents) for n in range(len(extents))]
         times += pairwise([*cuts, end])
-    return times
+    return [*times[:-1], (times[-1][0], intervals[-1].end)] if times else []
 
 
 def _spans(

@@ -65,15 +65,13 @@ class Alphabet:
     spellings: Mapping[String, tuple[Labels, ...]]
     """The ways to write each phone (or string of phones), the usual one first."""
     affixes: tuple[Affix, ...]
+    aliases: frozenset[str]
 
     def spell(self, phone: str, marks: Iterable[Mark] = ()) -> str:
         """The one label that stands for a phone."""
         if phone not in self._usual:
             raise SylkError(f"the alphabet `{self.name}` has no single label for /{phone}/")
-        label = self._usual[phone]
-        for affix in filter(None, map(self._usual_affix.get, marks)):
-            label = affix.before + label + affix.after
-        return label
+        return self._marked(self._usual[phone], marks)
 
     def spell_string(self, string: String) -> String:
         return tuple(map(self.spell, string))
@@ -82,14 +80,24 @@ class Alphabet:
         return phone in self._usual
 
     def marked_forms(self, phone: str, prosodies: Collection[str]) -> dict[str, tuple[Mark, ...]]:
-        """Every label of a phone that bears these prosodies, the bare one first."""
+        """Every single label of a phone that bears these prosodies, the usual bare one first."""
         choices = [
             marks
             for prosody in sorted(prosodies)
             if (marks := [mark for mark in self._usual_affix if mark[0] == prosody])
         ]
-        forms: dict[str, tuple[Mark, ...]] = {self.spell(phone): ()}
-        return forms | {self.spell(phone, marks): marks for marks in product(*choices)}
+        # An alias is another way to type a phone. Only what an alphabet lists is a label too.
+        listed = [form[0] for form in self.spellings.get((phone,), ()) if len(form) == 1]
+        forms: dict[str, tuple[Mark, ...]] = {}
+        for label in [self.spell(phone), *(each for each in listed if each not in self.aliases)]:
+            forms[label] = ()
+            forms |= {self._marked(label, marks): marks for marks in product(*choices)}
+        return forms
+
+    def _marked(self, label: str, marks: Iterable[Mark]) -> str:
+        for affix in filter(None, map(self._usual_affix.get, marks)):
+            label = affix.before + label + affix.after
+        return label
 
     @cached_property
     def defaults(self) -> dict[str, str]:

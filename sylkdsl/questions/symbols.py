@@ -35,7 +35,7 @@ class Symbols:
             new = self._rewrite(label)
             if new == label:
                 return label
-            while new in self._taken:
+            while new in self._taken and self._rewrite(new) == new:
                 new += "U"
             self._taken.add(new)
             self.renamed[label] = new
@@ -52,8 +52,9 @@ class Symbols:
         return sorted(found, key=self._order.__getitem__)
 
     def in_use(self, sounds: Iterable[str]) -> list[str]:
-        """The labels that a lexicon would hold: the bare one only where there are no marks."""
-        return [label for sound in sounds for label in self.of([sound])[1:] or self.of([sound])]
+        """The labels that a lexicon would hold: bare ones only where there are no marks."""
+        forms = [self._forms[sound] for sound in sounds]
+        return [label for each in forms for label in [x for x in each if each[x]] or each]
 
     @cached_property
     def everything(self) -> list[str]:

@@ -4,6 +4,7 @@ import re
 from collections.abc import Iterator
 from itertools import pairwise
 
+from attrs import evolve
 from lark import Token, Tree, UnexpectedInput
 from lark.utils import TextSlice
 
@@ -17,6 +18,8 @@ MOST_NESTING = 30
 MOST_SYNTAX_ERRORS = 100
 
 _DECLARATION_START = re.compile(rf"\n[^\S\n]*+(?=(?:{'|'.join(KEYWORDS)})\b[^\S\n]++[^=])")
+_LINE_START = re.compile(r"\n(?:(?=(?!using\b|with\b)(\w))|(?=[^\S\n]++\w))")
+_MOST_IN_A_BLOCK = 10
 _BLANK = re.compile(r"(?:\s|#[^\n]*)*+")
 _COMMENT = re.compile(r"#[^\n]*")
 _MAY_HOLD_HASH = {"PHONE", "QUOTED", "NAME", "HEADING"}
@@ -109,14 +112,40 @@ def parse(source: Source) -> tuple[Module, list[Diagnostic]]:
         assert blank
         start = blank.end()
         comments += attempt.comments(start)
-        following = _DECLARATION_START.search(text, start)
-        position = following.start() if following else len(text)
-        # Alone, an unfinished declaration fails at its own end and not somewhere in the next.
-        mistakes.append(_Attempt(source, start, position).mistake or attempt.mistake)
-        if len(mistakes) == MOST_SYNTAX_ERRORS:
+        position = _end_of_declaration(text, start)
+        mistakes += _mistakes_in(source, start, position) or [attempt.mistake]
+        if len(mistakes) >= MOST_SYNTAX_ERRORS:
             position = len(text)
         skipped.append(Span(source, start, position))
     return Module(tuple(statements), tuple(comments), tuple(skipped)), mistakes
+
+
+def _end_of_declaration(text: str, start: int) -> int:
+    """The next line that opens with a keyword or, outside a block, with any word at the margin."""
+    for line in _LINE_START.finditer(text, start):
+        in_block = text.rfind("{", start, line.start()) > text.rfind("}", start, line.start())
+        if _DECLARATION_START.match(text, line.start()) or (line[1] is not None and not in_block):
+            return line.start()
+    return len(text)
+
+
+def _mistakes_in(source: Source, start: int, end: int) -> list[Diagnostic]:
+    """Read alone, an unfinished declaration fails at its own end and not somewhere in the next.
+
+    Inside a block, each bad line is blanked in turn so that the lines after it are read too.
+    """
+    mistakes: list[Diagnostic] = []
+    text = source.text[start:end]
+    while mistake := _Attempt(Source(source.name, text), 0, len(text)).mistake:
+        if mistakes and mistake.code != "syntax":
+            break
+        at = mistake.span.start
+        mistakes.append(evolve(mistake, span=Span(source, start + at, start + mistake.span.end)))
+        first, last = text.rfind("\n", 0, at) + 1, text.find("\n", at)
+        if not first or last < 0 or "{" not in text[:first] or len(mistakes) == _MOST_IN_A_BLOCK:
+            break
+        text = text[:first] + " " * (last - first) + text[last:]
+    return mistakes
 
 
 def parse_pattern(source: Source) -> Pattern:

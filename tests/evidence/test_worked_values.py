@@ -131,6 +131,11 @@ def test_a_declared_prior_holds_whatever_the_bans():
     assert [mass for _, mass in result.best()] == approx([0.5, 0.3, 0.2])
 
 
+def test_priors_that_barely_fit_are_met():
+    more = "prior m by kind { m1 = 799, m2 = 201 }\nprior n by kind { n1 = 800, n2 = 200 }"
+    assert [mass for _, mass in reason("lmn", {}, more=more).best()] == approx([0.799, 0.2, 0.001])
+
+
 def test_a_soft_constraint_scales_the_prior():
     result = reason("lmn", {}, more="rare (m: m2, n: n2) with weight: 0.5")
     assert [mass for _, mass in result.best()] == approx([0.4, 0.4, 0.2])

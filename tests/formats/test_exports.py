@@ -220,6 +220,12 @@ def test_mfas_own_english_groups_come_out(english, data):
     assert sorted(group[1:] or group for group in ours) == sorted(map(sorted, theirs))
 
 
+def test_every_label_of_an_alphabet_answers_for_its_phone(english):
+    assert (
+        'QS "L-ah" {ah-*,ax-*,axU2Dh-*}' in sylkdsl.build(english, "timit").files["hts/biphone.hed"]
+    )
+
+
 def test_a_group_shares_a_root():
     files = sylkdsl.build(sylkdsl.check_text("phone t tʰ m\ngroup {t tʰ}").require()).files
     assert files["kaldi/roots.txt"] == "shared split m\nshared split t tʰ\n"

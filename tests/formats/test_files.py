@@ -53,10 +53,9 @@ def test_phonetic_text_is_never_taken_for_another_encoding(text, encoding):
     assert decode(text.encode(encoding), "file") == text
 
 
-def test_windows_text_is_read_and_binary_is_refused():
-    assert decode("café  K AE0 F EY1\n".encode("cp1252"), "file").startswith("café")
-    with pytest.raises(SylkError, match="not a text file"):
-        decode(b"RIFF\0\0\x81\x8d" * 9, "file")
+def test_an_older_encoding_is_refused_and_not_guessed():
+    with pytest.raises(SylkError, match="file:2: this is not Unicode text"):
+        decode("one\nłódź\n".encode("cp1250"), "file")
 
 
 def test_the_first_format_version_still_opens():

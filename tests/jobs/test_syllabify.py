@@ -101,6 +101,11 @@ def test_without_words_it_parses_from_pause_to_pause(english, tmp_path):
     assert tiers["coda"] == [(5.5, 6, "l")]
 
 
+def test_a_label_that_is_passed_over_leaves_no_hole(english, tmp_path):
+    path = write_grid(tmp_path / "a.TextGrid", phones="b,ah,q,en")
+    assert tiers_of(english, path)["syllables"] == [(0, 2, "b ah"), (2, 4, "q en")]
+
+
 def test_several_phone_tiers_need_a_choice(english, tmp_path):
     path = write_grid(
         tmp_path / "a.TextGrid",
