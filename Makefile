@@ -1,7 +1,7 @@
 PYTHON ?= python3
 BIN := .venv/bin
 
-.PHONY: demo test lint bench
+.PHONY: demo test lint bench model
 
 demo: .venv/has-core
 	$(BIN)/sylk demo
@@ -16,7 +16,10 @@ lint: .venv/has-lint
 	$(BIN)/lint-imports
 
 bench: .venv/has-bench
-	for name in compiler reasoning words; do $(BIN)/python benchmarks/$$name.py || exit; done
+	for name in compiler reasoning words speech; do $(BIN)/python benchmarks/$$name.py || exit; done
+
+model: .venv/has-core
+	$(BIN)/sylk train english ../shared/data/english/train -o sylkdsl/models/english.sylkmodel
 
 $(BIN)/pip:
 	$(PYTHON) -m venv .venv

@@ -17,17 +17,25 @@ if TYPE_CHECKING:
     from sylkdsl.evidence.reasoner import Reasoner as Reasoner
     from sylkdsl.evidence.result import Result as Result
     from sylkdsl.evidence.result import TotalConflict as TotalConflict
+    from sylkdsl.evidence.scheduler import Schedule as Schedule
     from sylkdsl.evidence.trace import trace as trace
+    from sylkdsl.formats.model_file import load_model as load_model
+    from sylkdsl.formats.model_file import save_model as save_model
     from sylkdsl.formats.spec_file import check as check
     from sylkdsl.formats.spec_file import check_text as check_text
     from sylkdsl.formats.spec_file import load as load
     from sylkdsl.formats.tiers import TierChoice as TierChoice
     from sylkdsl.jobs.build import build as build
     from sylkdsl.jobs.build import compile_to as compile_to
+    from sylkdsl.jobs.classify import Classifier as Classifier
+    from sylkdsl.jobs.evaluate import cross_validate as cross_validate
+    from sylkdsl.jobs.evaluate import evaluate as evaluate
+    from sylkdsl.jobs.options import DataOptions as DataOptions
     from sylkdsl.jobs.reason import load_network as load_network
     from sylkdsl.jobs.show import show as show
     from sylkdsl.jobs.syllabify import coverage as coverage
     from sylkdsl.jobs.syllabify import syllabify as syllabify
+    from sylkdsl.jobs.train import train as train
     from sylkdsl.jobs.words import WordParser as WordParser
     from sylkdsl.model.network import Network as Network
     from sylkdsl.model.spec import Spec as Spec
@@ -39,13 +47,19 @@ _EXPORTS = {
     "evidence.dempster": ["Dempster"],
     "evidence.reasoner": ["Reasoner"],
     "evidence.result": ["Result", "TotalConflict"],
+    "evidence.scheduler": ["Schedule"],
     "evidence.trace": ["trace"],
+    "formats.model_file": ["load_model", "save_model"],
     "formats.spec_file": ["check", "check_text", "load"],
     "formats.tiers": ["TierChoice"],
     "jobs.build": ["build", "compile_to"],
+    "jobs.classify": ["Classifier"],
+    "jobs.evaluate": ["cross_validate", "evaluate"],
+    "jobs.options": ["DataOptions"],
     "jobs.reason": ["load_network"],
     "jobs.show": ["show"],
     "jobs.syllabify": ["coverage", "syllabify"],
+    "jobs.train": ["train"],
     "jobs.words": ["WordParser"],
     "model.network": ["Network"],
     "model.spec": ["Spec"],

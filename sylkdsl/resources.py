@@ -12,3 +12,7 @@ GRAMMAR = _ROOT / "grammar" / "sylk.lark"
 def bundled_specs() -> dict[str, Path]:
     """The specs that can be named without a path."""
     return {path.stem: path for path in sorted((_ROOT / "specs").glob("*.sylk"))}
+
+
+def bundled_models() -> dict[str, Path]:
+    return {path.stem: path for path in sorted((_PACKAGE / "models").glob("*.sylkmodel"))}

@@ -28,6 +28,11 @@ def unavailable(reason):
     (pytest.fail if os.environ.get("SYLK_REQUIRE_PEERS") else pytest.skip)(reason)
 
 
+@pytest.fixture(scope="session", autouse=True)
+def private_cache(tmp_path_factory):
+    os.environ["SYLK_CACHE"] = str(tmp_path_factory.mktemp("cache"))
+
+
 @pytest.fixture(scope="session")
 def data():
     folder = ROOT.parent / "shared" / "data"
@@ -51,9 +56,29 @@ def peer():
 def program():
     def path(name):
         folders = os.pathsep.join([str(ROOT / ".peers/kaldi/bin"), os.environ["PATH"]])
-        return shutil.which(name, path=folders) or unavailable(f"needs Kaldi's {name} on PATH")
+        return shutil.which(name, path=folders) or unavailable(f"needs `{name}` on PATH")
 
     return path
+
+
+@pytest.fixture(scope="session")
+def browser(peer, program):
+    with peer("playwright.sync_api").sync_playwright() as playwright:
+        quiet = ["--disable-background-networking", "--disable-component-update", "--disable-sync"]
+        yield playwright.chromium.launch(executable_path=program("chromium"), args=quiet)
+
+
+@pytest.fixture
+def page(browser):
+    """A browser tab. A script error, a dialog or a request to another host fails the test."""
+    tab, faults = browser.new_page(), []
+    own = ("file:", "data:", "blob:", "http://127.0.0.1:")
+    tab.on("pageerror", lambda error: faults.append(error))
+    tab.on("dialog", lambda dialog: (faults.append(dialog.message), dialog.dismiss()))
+    tab.on("request", lambda request: request.url.startswith(own) or faults.append(request.url))
+    yield tab
+    tab.close()
+    assert faults == []
 
 
 @pytest.fixture(scope="session")

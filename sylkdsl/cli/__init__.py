@@ -9,11 +9,13 @@ import sys
 
 import click
 
-from sylkdsl.cli import evidence, specs, words
+from sylkdsl.cli import evidence, specs, speech, words
 from sylkdsl.cli.common import Commands
 
 
-@click.group(cls=Commands, context_settings={"help_option_names": ["-h", "--help"]})
+@click.group(
+    cls=Commands, context_settings={"help_option_names": ["-h", "--help"], "show_default": True}
+)
 @click.version_option(package_name="sylkdsl", prog_name="sylk")
 def sylk() -> None:
     """Compile what you know about a language into a refinement network and question sets.
@@ -22,7 +24,7 @@ def sylk() -> None:
     """
 
 
-for _command in (*specs.COMMANDS, *words.COMMANDS, *evidence.COMMANDS):
+for _command in (*specs.COMMANDS, *words.COMMANDS, *evidence.COMMANDS, *speech.COMMANDS):
     sylk.add_command(_command)
 
 

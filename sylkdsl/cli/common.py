@@ -1,7 +1,8 @@
 """Options, printing and error handling that the commands share."""
 
-import json
-from collections.abc import Iterable
+import sys
+from collections.abc import Callable, Iterable, Iterator
+from contextlib import contextmanager
 from pathlib import Path
 from typing import Any
 
@@ -9,6 +10,7 @@ import click
 
 from sylkdsl.diagnostics import Diagnostic, SpecError
 from sylkdsl.errors import SylkError
+from sylkdsl.formats.files import json_text
 from sylkdsl.views.diagnostics import rendered, tally
 from sylkdsl.views.text import inert
 
@@ -16,6 +18,21 @@ PATH = click.Path(path_type=Path, readable=False)
 json_option = click.option("--json", "as_json", is_flag=True, help="Print data only, as JSON.")
 alphabet_option = click.option(
     "--alphabet", metavar="NAME", help="The spelling of the phones, in and out."
+)
+
+phone_tier = click.option(
+    "--phone-tier", metavar="NAME", help="The tier of phones, by name or number."
+)
+word_tier = click.option(
+    "--word-tier", metavar="NAME", help="The tier of words, by name or number."
+)
+confidence_option = click.option(
+    "--confidence",
+    type=click.FloatRange(0, 1),
+    help="Back off to answers that hold this much mass.",
+)
+best_option = click.option(
+    "--best", type=click.IntRange(1, 10_000), default=5, help="Whole syllables to list."
 )
 
 
@@ -50,4 +67,16 @@ def say(lines: Iterable[str], err: bool = False) -> None:
         click.echo(inert(text), nl=False, err=err)
 
 
-json_text = json.JSONEncoder(ensure_ascii=False, check_circular=False).encode
+def say_json(data: object) -> None:
+    click.echo(json_text(data))
+
+
+def note(text: str) -> None:
+    say([f"note: {text}"], err=True)
+
+
+@contextmanager
+def progress_bar(title: str, steps: int) -> Iterator[Callable[[], None]]:
+    hidden = steps < 2 or not sys.stderr.isatty()
+    with click.progressbar(length=steps, label=title, file=sys.stderr, hidden=hidden) as bar:
+        yield lambda: bar.update(1)

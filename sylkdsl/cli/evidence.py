@@ -6,7 +6,14 @@ from typing import TYPE_CHECKING
 
 import click
 
-from sylkdsl.cli.common import PATH, alphabet_option, json_option, json_text, say
+from sylkdsl.cli.common import (
+    PATH,
+    alphabet_option,
+    best_option,
+    confidence_option,
+    json_option,
+    say,
+)
 from sylkdsl.errors import SylkError
 
 if TYPE_CHECKING:
@@ -20,27 +27,15 @@ if TYPE_CHECKING:
     "--rule",
     type=click.Choice(["constrained", "dempster", "bayes"]),
     default="constrained",
-    show_default=True,
 )
-@click.option(
-    "--best",
-    type=click.IntRange(1, 10_000),
-    default=5,
-    show_default=True,
-    help="Whole syllables to list.",
-)
+@best_option
 @click.option(
     "--cells",
     type=click.IntRange(1),
     default=8,
-    show_default=True,
     help="Cells to show; JSON has all.",
 )
-@click.option(
-    "--confidence",
-    type=click.FloatRange(0, 1),
-    help="Back off to answers that hold this much mass.",
-)
+@confidence_option
 @click.option("--trace", is_flag=True, help="Show each step.")
 @click.option("--likelihoods", is_flag=True, help="The evidence is class likelihoods, not masses.")
 @alphabet_option
@@ -66,7 +61,7 @@ def reason(
     A line:  {"ma1": {"A": 0.3, "B": 0.3, "CD": 0.4}}
     """
     from sylkdsl.evidence.reasoner import Reasoner
-    from sylkdsl.formats.evidence_lines import result_json
+    from sylkdsl.formats.evidence_lines import result_line
     from sylkdsl.formats.files import decode, read_text
     from sylkdsl.jobs.reason import load_network, reason_over
     from sylkdsl.spelling import listed
@@ -79,7 +74,7 @@ def reason(
     for line, result in reason_over(reasoner, text, name):
         conflicts += [str(line)] * bool(result.conflicting_tests)
         if as_json:
-            sys.stdout.write(json_text(result_json(result, best, confidence, trace)) + "\n")
+            sys.stdout.write(result_line(result, best, confidence, trace))
         else:
             say([f"line {line}", *result_lines(result, cells, best, confidence, trace), ""])
     if conflicts:

@@ -4,23 +4,33 @@ from pathlib import Path
 
 import click
 
-from sylkdsl.cli.common import PATH, alphabet_option, json_option, json_text, say, show_diagnostics
+from sylkdsl.cli.common import (
+    PATH,
+    alphabet_option,
+    json_option,
+    note,
+    progress_bar,
+    say,
+    say_json,
+    show_diagnostics,
+)
 from sylkdsl.diagnostics import Diagnostic, Source, Span
 from sylkdsl.errors import SylkError
 from sylkdsl.views.diagnostics import tally
 
 
 @click.command()
-@click.option("-o", "--output", type=PATH, default="sylk-demo", show_default=True, metavar="DIR")
+@click.option("-o", "--output", type=PATH, default="sylk-demo", metavar="DIR")
 def demo(output: Path) -> None:
-    """Compile English, syllabify some words and reason about a syllable.
+    """Compile English, train it on synthetic speech, and explain a recording.
 
     \b
     Example: sylk demo -o tour
     """
     from sylkdsl.demo import run_demo
+    from sylkdsl.jobs.options import DataOptions
 
-    for section in run_demo(output):
+    for section in run_demo(output, DataOptions(progress=progress_bar, note=note)):
         say([*section, ""])
 
 
@@ -45,7 +55,7 @@ def check(spec: str, as_json: bool) -> None:
         unread = Diagnostic("error", "unreadable", str(error), Span(Source(spec, ""), 0, 0))
         checked = Checked(None, (unread,))
     if as_json:
-        click.echo(json_text({"diagnostics": [found.as_json() for found in checked.diagnostics]}))
+        say_json({"diagnostics": [found.as_json() for found in checked.diagnostics]})
     else:
         show_diagnostics(checked.diagnostics, err=False)
         say([f"{spec}: {tally(checked.diagnostics)}"])
@@ -55,7 +65,7 @@ def check(spec: str, as_json: bool) -> None:
 
 @click.command("compile")
 @click.argument("spec")
-@click.option("-o", "--output", type=PATH, default="build", show_default=True, metavar="DIR")
+@click.option("-o", "--output", type=PATH, default="build", metavar="DIR")
 @alphabet_option
 @json_option
 def compile_spec(spec: str, output: Path, alphabet: str | None, as_json: bool) -> None:
@@ -75,10 +85,11 @@ def compile_spec(spec: str, output: Path, alphabet: str | None, as_json: bool) -
     show_diagnostics(checked.diagnostics)
     files, notes = compile_to(model, output, alphabet)
     if as_json:
-        click.echo(json_text({"files": [*files], "notes": notes}))
+        say_json({"files": [*files], "notes": notes})
     else:
         say([f"{spec}: {spec_summary(model)}", f"wrote {output}", *files_summary(files)])
-        say([f"note: {note}" for note in notes], err=True)
+        for each in notes:
+            note(each)
 
 
 @click.command()
@@ -97,7 +108,7 @@ def show(spec: str, pattern: str, alphabet: str | None, as_json: bool) -> None:
 
     members = members_of(spec, pattern, alphabet)
     if as_json:
-        click.echo(json_text({"members": members}))
+        say_json({"members": members})
     else:
         say(member or "(empty)" for member in members)
         say([counted(len(members), "member")], err=True)

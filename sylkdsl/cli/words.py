@@ -1,20 +1,21 @@
 """Commands on lexicons and TextGrids."""
 
-import sys
-from collections.abc import Iterator
 from pathlib import Path
 
 import click
 
-from sylkdsl.cli.common import PATH, alphabet_option, json_option, json_text, say
+from sylkdsl.cli.common import (
+    PATH,
+    alphabet_option,
+    json_option,
+    phone_tier,
+    progress_bar,
+    say,
+    say_json,
+    word_tier,
+)
 
 _FAULTS_SHOWN = 15
-phone_tier = click.option(
-    "--phone-tier", metavar="NAME", help="The tier of phones, by name or number."
-)
-word_tier = click.option(
-    "--word-tier", metavar="NAME", help="The tier of words, by name or number."
-)
 
 
 @click.command()
@@ -47,16 +48,9 @@ def syllabify(
     tiers = TierChoice(phone_tier, word_tier)
     target = output or (lambda text: click.echo(text, nl=False))
     found = job.syllabify(
-        load(spec), source, target, alphabet, tiers, overwrite=overwrite, progress=_bar
+        load(spec), source, target, alphabet, tiers, overwrite=overwrite, progress=progress_bar
     )
     say(coverage_summary(found, _FAULTS_SHOWN), err=True)
-
-
-def _bar(paths: list[Path]) -> Iterator[Path]:
-    with click.progressbar(
-        paths, file=sys.stderr, hidden=len(paths) == 1 or not sys.stderr.isatty()
-    ) as bar:
-        yield from bar
 
 
 @click.command()
@@ -88,7 +82,7 @@ def coverage(
 
     found = job.coverage(load(spec), source, alphabet, TierChoice(phone_tier, word_tier))
     if as_json:
-        click.echo(json_text(found.as_json()))
+        say_json(found.as_json())
     else:
         say(coverage_summary(found, None if every else _FAULTS_SHOWN))
 

@@ -1,4 +1,4 @@
-"""`process`, `test` and `tests` declarations."""
+"""`test` and `tests` declarations."""
 
 from collections.abc import Iterator
 from functools import cache
@@ -8,34 +8,17 @@ from attrs import evolve
 from sylkdsl import bits
 from sylkdsl.compiler.graph import Drafted
 from sylkdsl.compiler.options import check_options
+from sylkdsl.compiler.processes import check_classifier
 from sylkdsl.compiler.refinements import sites_of
 from sylkdsl.compiler.scope import Scope
 from sylkdsl.compiler.shape import Draft
 from sylkdsl.compiler.splits import Splitter
 from sylkdsl.diagnostics import Span
 from sylkdsl.model.network import Arc, Test
-from sylkdsl.model.spec import Measurement
 from sylkdsl.syntax import tree
 
 _OPTIONS = {"reliability": (0.0, 1.0), "weight": (0.001, 1000.0), "cost": (0.0, 1e9)}
 Made = tuple[str, Draft, Drafted]
-
-
-def check_processes(scope: Scope) -> dict[str, tuple[Measurement, ...]]:
-    processes = sorted(scope.declarations.of(tree.Process), key=lambda each: each.name.text)
-    return {each.name.text: tuple(map(_measurement, each.calls)) for each in processes}
-
-
-def _measurement(call: tree.Call) -> Measurement:
-    def plain(value: tree.Call | tree.Number | tree.Word) -> Measurement | float | str:
-        if isinstance(value, tree.Call):
-            return _measurement(value) if value.arguments else value.name.text
-        return value.value if isinstance(value, tree.Number) else value.text
-
-    arguments = [
-        (each.key.text if each.key else None, plain(each.value)) for each in call.arguments
-    ]
-    return Measurement(call.name.text, tuple(arguments))
 
 
 def check_tests(scope: Scope, splitter: Splitter) -> dict[str, Test]:
@@ -43,7 +26,9 @@ def check_tests(scope: Scope, splitter: Splitter) -> dict[str, Test]:
     processes = {process.name.text for process in scope.declarations.of(tree.Process)}
     found: dict[str, tuple[Test, Span]] = {}
     for declaration in scope.declarations.of(tree.Test):
-        options = check_options(declaration.options, _OPTIONS, report)
+        kinds = [each for each in declaration.options if each.key and each.key.text == "classifier"]
+        others = tuple(each for each in declaration.options if each not in kinds[:1])
+        options = check_options(others, _OPTIONS, report)
         using = tuple(".".join(name.path) for name in declaration.processes)
         for name, reference in zip(using, declaration.processes, strict=True):
             if name not in processes:
@@ -56,6 +41,7 @@ def check_tests(scope: Scope, splitter: Splitter) -> dict[str, Test]:
             options.get("weight", 1.0),
             options.get("cost", 1.0),
             using,
+            classifier=check_classifier(kinds[0].value, report) if kinds else "mixture",
         )
         single = declaration.keyword == "test"
         for name, site, classes in (

@@ -8,11 +8,12 @@ from attrs import frozen
 from sylkdsl.compiler.alphabets import check_alphabets
 from sylkdsl.compiler.assertions import verify_assertions
 from sylkdsl.compiler.definitions import definition_tasks, fill_prosodies, strings_so_far
-from sylkdsl.compiler.evidence_tests import check_processes, check_tests
+from sylkdsl.compiler.evidence_tests import check_tests
 from sylkdsl.compiler.gathering import Declarations, Loader
 from sylkdsl.compiler.inventory import check_inventory
 from sylkdsl.compiler.labels import check_labels
 from sylkdsl.compiler.priors import check_priors, with_priors
+from sylkdsl.compiler.processes import check_processes
 from sylkdsl.compiler.question_sets import check_groups, check_question_sets
 from sylkdsl.compiler.refinements import refinement_tasks
 from sylkdsl.compiler.report import Report, TooManyErrors
@@ -68,6 +69,7 @@ def run_stages(
     settle([*definition_tasks(scope), *of_planes], scope)
     check_units(scope, refinements, probe)
     tests = check_tests(scope, splitter)
+    processes = check_processes(scope)
     priors = check_priors(scope, splitter)
     splitter.verify_arcs_filled()
     sound = all(site.graph for site in shape.sites) and report.emptiness_is_reliable
@@ -88,7 +90,7 @@ def run_stages(
         classes=dict(sorted(scope.classes.items())),
         network=network,
         bearers={plane.name: bearer.name for plane, bearer in shape.bearers.items()},
-        processes=check_processes(scope),
+        processes=processes,
         labels=labels,
         question_sets=question_sets,
         groups=groups,

@@ -5,6 +5,7 @@ from collections.abc import Callable
 
 from sylkdsl import bits
 from sylkdsl.compiler.combinations import cells, described
+from sylkdsl.compiler.crossings import crossing
 from sylkdsl.compiler.gathering import verify_plain
 from sylkdsl.compiler.graph import Drafted, Naming
 from sylkdsl.compiler.report import strings_listed
@@ -26,6 +27,8 @@ class Splitter:
         """What each written arc holds, in each occurrence of its site."""
 
     def divide(self, site: Draft, node: int, split: tree.Split) -> Drafted | None:
+        if split.crossed:
+            return crossing(split, site, node, self._scope)
         if split.arcs is None:
             return self._by_property(site, node, split)
         if split.edge:

@@ -14,6 +14,7 @@ from sylkdsl.compiler.combinations import (
     survey,
     where,
 )
+from sylkdsl.compiler.crossings import crossed_arcs
 from sylkdsl.compiler.graph import Graph
 from sylkdsl.compiler.options import check_options
 from sylkdsl.compiler.report import strings_listed
@@ -33,8 +34,10 @@ def check_units(
     units = [site for site in scope.shape.sites if site.is_unit]
     constraints = _placed_constraints(scope)
     patterns = {unit: [each.pattern for each in constraints[unit]] for unit in units}
-    for unit, pattern in _arc_patterns(scope):
-        patterns[unit].append(pattern)
+    for unit, split in _unit_splits(scope):
+        patterns[unit] += [arc.pattern for arc in split.arcs or ()]
+        for plane, arcs in crossed_arcs(split, unit, scope) if split.crossed else ():
+            unit.named.setdefault(plane, set()).update(arcs.values())
     if probe and any(part_names(probe)):
         for unit in holding_units(probe, scope):
             patterns[unit].append(probe)
@@ -72,13 +75,13 @@ def _placed_constraints(scope: Scope) -> dict[Draft, list[tree.Constraint]]:
     return placed
 
 
-def _arc_patterns(scope: Scope) -> Iterator[tuple[Draft, tree.Pattern]]:
+def _unit_splits(scope: Scope) -> Iterator[tuple[Draft, tree.Split]]:
     splits = [(refine.node, refine.split) for refine in scope.declarations.of(tree.Refine)]
     splits += [(t.nodes[0], split) for t in scope.declarations.of(tree.Test) for split in t.splits]
     for node, split in splits:
         for site in scope.shape.descend(node.path)[0]:
             if site.is_unit:
-                yield from ((site, arc.pattern) for arc in split.arcs or ())
+                yield site, split
 
 
 def _lay_tables(units: list[Draft], scope: Scope) -> bool:

@@ -5,22 +5,32 @@ from pathlib import Path
 
 from sylkdsl.evidence.reasoner import Reasoner
 from sylkdsl.formats.files import read_text, write_file
+from sylkdsl.formats.labels import files_in
+from sylkdsl.formats.model_file import save_model
 from sylkdsl.formats.spec_file import load
 from sylkdsl.jobs.build import compile_to
+from sylkdsl.jobs.classify import Classifier
+from sylkdsl.jobs.explain import explain
+from sylkdsl.jobs.options import DataOptions
 from sylkdsl.jobs.reason import load_network, reason_over
 from sylkdsl.jobs.syllabify import syllabify
+from sylkdsl.jobs.train import train
 from sylkdsl.resources import bundled_specs
+from sylkdsl.views.explanation import explanation_page
 from sylkdsl.views.results import result_lines
+from sylkdsl.views.speech import model_summary, syllable_lines
 from sylkdsl.views.summaries import files_summary, spec_summary
 
+_HERE = Path(__file__).parent
 
-def run_demo(folder: Path) -> Iterator[list[str]]:
+
+def run_demo(folder: Path, options: DataOptions) -> Iterator[list[str]]:
     """Each step: the command that does the same, and what came of it."""
     words, evidence = folder / "words.dict", folder / "evidence.jsonl"
     for path in (words, evidence):
         # A copy that is already there may have been edited, as the tour invites.
         if not path.exists():
-            write_file(path, read_text(Path(__file__).with_name(path.name)))
+            write_file(path, read_text(_HERE / path.name))
     english = load(bundled_specs()["english"])
 
     built = compile_to(english, folder, "arpabet")
@@ -40,9 +50,29 @@ def run_demo(folder: Path) -> Iterator[list[str]]:
         Reasoner(load_network(network)), read_text(evidence), str(evidence)
     ):
         shown += result_lines(result, cells=3, best=3, confidence=0.7, traced=False)
-    yield shown
+    yield [*shown, "This evidence is made up. Edit it, and add --trace to see each step."]
 
+    yield from _speech(folder, options)
+    yield [f"The spec is {bundled_specs()['english']}"]
+
+
+def _speech(folder: Path, options: DataOptions) -> Iterator[list[str]]:
+    corpus, recording = folder / "synthetic", folder / "frogs.ogg"
+    for path in (_HERE / recording.name, *files_in(_HERE / corpus.name)):
+        if not (copy := folder / path.relative_to(_HERE)).exists():
+            write_file(copy, path.read_bytes())
+    stored, page = folder / "synthetic.model", folder / "frogs.html"
+    model = train(bundled_specs()["english"], corpus, options).model
+    save_model(model, stored)
     yield [
-        "The evidence is made up, for the word `cat`. Edit it, and add --trace to see each step.",
-        f"The spec is {bundled_specs()['english']}",
+        f"$ sylk train english {corpus} -o {stored}",
+        model_summary(model),
+        "The speech is synthetic, so this model is a toy. For real speech, use `english`.",
     ]
+
+    explanation = explain(Classifier(model), recording)
+    listing = "".join(syllable_lines(explanation.syllables, 2, None))
+    yield [f"$ sylk classify {stored} {recording} --members 2", *listing.splitlines()]
+
+    write_file(page, explanation_page(explanation))
+    yield [f"$ sylk explain {stored} {recording} -o {page}", f"Open {page} in a browser."]

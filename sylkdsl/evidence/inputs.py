@@ -1,6 +1,7 @@
 """Evidence as it comes in, checked and laid out as one array."""
 
 from collections.abc import Iterable, Mapping, Sequence
+from itertools import compress
 from numbers import Real
 
 import numpy as np
@@ -116,24 +117,23 @@ class Evidence:
     """Classes × syllables"""
     ran: Bools
     """Tests × syllables"""
+    weights: Floats | None = None
+    """Tests × syllables: what each counts for, given the others that ran. None is all ones."""
 
     @property
     def syllables(self) -> int:
         return int(self.masses.shape[1])
 
     def tests_run(self, syllable: int) -> tuple[str, ...]:
-        return tuple(
-            n
-            for n, ran in zip(self.layout.rows, self.ran[:, syllable].tolist(), strict=True)
-            if ran
-        )
+        return tuple(compress(self.layout.rows, self.ran[:, syllable].tolist()))
 
     def part(self, layout: Layout, syllables: ArrayLike) -> "Evidence":
         """Only some tests, for only some syllables."""
         rows = [row for name in layout.rows for row in self.layout.class_rows[name].values()]
         tests = [self.layout.numbers[name] for name in layout.rows]
         columns = np.asarray(syllables)
-        return Evidence(layout, self.masses[:, columns][rows], self.ran[:, columns][tests])
+        weights = None if self.weights is None else self.weights[:, columns][tests]
+        return Evidence(layout, self.masses[:, columns][rows], self.ran[:, columns][tests], weights)
 
     def log_ratios(self) -> Floats:
         """The weighted log of m(class) / π(class | domain), and a last row of zeros."""
@@ -146,6 +146,8 @@ class Evidence:
         np.log(ratios, out=ratios)
         if layout.weights is not None:
             ratios *= layout.weights
+        if self.weights is not None:
+            ratios *= self.weights[layout.segments.labels]
         return logs
 
 

@@ -2,12 +2,13 @@
 
 from collections.abc import Iterable
 from functools import cached_property
+from itertools import repeat
 from typing import NamedTuple
 
 import numpy as np
 
 from sylkdsl import bits
-from sylkdsl.evidence.arrays import Floats, flags, labels_of, tidy
+from sylkdsl.evidence.arrays import Floats, Ints, flags, labels_of, tidy
 from sylkdsl.model.inventory import slashed
 from sylkdsl.model.network import Network, Plane, Test
 
@@ -96,35 +97,37 @@ class Partition:
         cells = singles if cuts is None else bits.partition(plane.whole, cuts)
         described = {cell: namer.describe(cell, cuts or frozenset()) for cell in cells}
         self.cells = sorted(described, key=described.__getitem__)
-        self._described = [described[cell] for cell in self.cells]
+        self.described = [described[cell] for cell in self.cells]
         self._labels = labels_of(self.cells, plane.size)
         self._namer = namer
 
-    def lattice(self, masses: Floats, bounds: tuple[Floats, Floats] | None = None) -> list[Cell]:
+    def ranked(self, masses: Floats, bounds: tuple[Floats, Floats] | None = None) -> "Ranking":
         """The cells by falling mass, given each member's."""
         totals = tidy(np.bincount(self._labels, masses).astype(float, copy=False))
         order = np.argsort(-totals, kind="stable")
-        if bounds is None:
-            extras: list[list[float | None]] = [[None] * len(order)] * 2
-        else:
-            extras = [tidy(bound)[order].tolist() for bound in bounds]
-        names, members = zip(*map(self._described.__getitem__, order.tolist()), strict=True)
-        return list(
-            map(Cell._make, zip(names, members, totals[order].tolist(), *extras, strict=True))
-        )
+        return Ranking(self, order, [each[order] for each in (totals, *map(tidy, bounds or ()))])
 
     def answer(self, masses: Floats, confidence: float) -> Cell:
         """The smallest cell or node that holds this much mass: then the heaviest, then by name."""
-        described, membership = self._candidates
+        described, membership = self.candidates
+        best = self.answers(masses[:, None], confidence)[0]
+        name, members = described[best]
+        return Cell(name, members, float(tidy(membership[best] @ masses)))
+
+    def answers(self, masses: Floats, confidence: float) -> Ints:
+        """For members × syllables, each answer's place among the candidates."""
+        membership = self.candidates[1]
         held = tidy(membership @ masses)
-        enough = np.flatnonzero(held >= min(confidence, held.max())).tolist()
-        best = min(enough, key=lambda at: (len(described[at][1]), -held[at], described[at][0]))
-        return Cell(*described[best], float(held[best]))
+        enough = held >= np.minimum(confidence, held.max(axis=0))
+        sizes = np.where(enough, membership.sum(axis=1)[:, None], np.inf)
+        best: Ints = np.where(sizes == sizes.min(axis=0), held, -1).argmax(axis=0)
+        return best
 
     @cached_property
-    def _candidates(self) -> tuple[list[tuple[str, tuple[str, ...]]], Floats]:
+    def candidates(self) -> tuple[list[tuple[str, tuple[str, ...]]], Floats]:
+        """What can be an answer, in order of name, and a row of 0 and 1 for each."""
         plane = self._namer.plane
-        sets = dict(zip(self.cells, self._described, strict=True))
+        sets = dict(zip(self.cells, self.described, strict=True))
         sizes = np.bincount(self._labels)
         for node in plane.nodes:
             if (
@@ -132,4 +135,22 @@ class Partition:
                 == node.members.bit_count()
             ):
                 sets[node.members] = self._namer.describe(node.members)
-        return [*sets.values()], np.array([flags(members, plane.size) for members in sets], float)
+        ordered = sorted(sets, key=sets.__getitem__)
+        membership = np.array([flags(members, plane.size) for members in ordered], float)
+        return [sets[members] for members in ordered], membership
+
+
+class Ranking(NamedTuple):
+    """A lattice as arrays, for when making every `Cell` would cost too much."""
+
+    partition: Partition
+    order: Ints
+    figures: list[Floats]
+    """In that order: the masses, and under Dempster's rule the beliefs and plausibilities."""
+
+    def cells(self, most: int | None = None) -> list[Cell]:
+        described = map(self.partition.described.__getitem__, self.order[:most].tolist())
+        figures = [each[:most].tolist() for each in self.figures]
+        unbounded = [repeat(None)] * (3 - len(figures))
+        columns = *zip(*described, strict=True), *figures, *unbounded
+        return list(map(Cell._make, zip(*columns, strict=False)))

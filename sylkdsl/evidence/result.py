@@ -8,7 +8,7 @@ import numpy as np
 from sylkdsl.errors import SylkError
 from sylkdsl.evidence.arrays import Floats, tidy
 from sylkdsl.evidence.engine import Engine, Solution
-from sylkdsl.evidence.lattice import Cell
+from sylkdsl.evidence.lattice import Cell, Ranking
 from sylkdsl.spelling import listed, quoted
 
 MOST_BEST = 10_000
@@ -67,8 +67,12 @@ class Result:
     @cached_property
     def lattice(self) -> dict[str, list[Cell]]:
         """For each plane, its cells by falling mass."""
+        return {plane: ranking.cells() for plane, ranking in self.rankings.items()}
+
+    @cached_property
+    def rankings(self) -> dict[str, Ranking]:
         return {
-            plane: partition.lattice(self.masses(plane), self._bounds(plane, partition.cells))
+            plane: partition.ranked(self.masses(plane), self._bounds(plane, partition.cells))
             for plane, partition in self.engine.partitions(self.tests).items()
         }
 

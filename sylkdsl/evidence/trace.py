@@ -77,7 +77,7 @@ def _own_masses(partial: Result, group: Group) -> list[Cell]:
     masses = Segments([0] * len(prior)).normalise(np.log(prior)[:, None] + update)[1][:, 0]
     if group.site in engine.network.planes:
         cuts = frozenset(arc.members for test in evidence.layout.tests for arc in test.classes)
-        return engine.partition(group.site, cuts).lattice(masses)
+        return engine.partition(group.site, cuts).ranked(masses).cells()
     arcs = list({arc.members: arc for test in group.tests for arc in test.classes}.values())
     held = tidy(np.array([masses[flags(arc.members, len(prior))].sum() for arc in arcs]))
     cells = [Cell(arc.name, (), mass) for arc, mass in zip(arcs, held.tolist(), strict=True)]

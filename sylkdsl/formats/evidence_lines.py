@@ -1,14 +1,18 @@
 """Evidence and results as JSON Lines, one syllable a line."""
 
 import json
-from collections.abc import Iterator
+from collections.abc import Iterator, Mapping
+from functools import lru_cache
 from typing import Any
+
+import numpy as np
 
 from sylkdsl.errors import SylkError
 from sylkdsl.evidence.inputs import Record
-from sylkdsl.evidence.lattice import Cell
+from sylkdsl.evidence.lattice import Cell, Partition, Ranking
 from sylkdsl.evidence.result import Result
 from sylkdsl.evidence.trace import Step, trace
+from sylkdsl.formats.files import json_text
 from sylkdsl.spelling import normalise
 
 
@@ -42,43 +46,46 @@ def read_records(text: str, name: str) -> Iterator[tuple[int, Record]]:
         yield number, record
 
 
-def result_json(
-    result: Result, best: int = 5, confidence: float | None = None, traced: bool = False
-) -> dict[str, Any]:
-    data: dict[str, Any]
+def result_line(
+    result: Result,
+    best: int = 5,
+    confidence: float | None = None,
+    traced: bool = False,
+    place: Mapping[str, object] | None = None,
+) -> str:
+    data = dict(place or {})
     if result.conflicting_tests:
-        data = {"conflict": 1.0, "conflicting_tests": result.conflicting_tests}
+        data |= {"conflict": 1.0, "conflicting_tests": result.conflicting_tests}
     else:
-        data = {
-            "lattice": _cells_json(result.lattice),
-            "best": [{"parts": parts, "mass": mass} for parts, mass in result.best(best)],
-        }
+        data["best"] = [{"parts": parts, "mass": mass} for parts, mass in result.best(best)]
         if result.conflict is not None:
             data["conflict"] = result.conflict
         if confidence is not None:
-            answers = _cells_json({p: [cell] for p, cell in result.answer(confidence).items()})
-            data["answer"] = {plane: cell for plane, (cell,) in answers.items()}
+            data["answer"] = {p: _cell_json(cell) for p, cell in result.answer(confidence).items()}
     if traced:
         data["trace"] = [_step_json(step) for step in trace(result)]
-    return data
+    if result.conflicting_tests:
+        return f"{json_text(data)}\n"
+    planes = [f"{json_text(p)}: [{_lattice_text(each)}]" for p, each in result.rankings.items()]
+    return f'{{"lattice": {{{", ".join(planes)}}}, {json_text(data)[1:]}\n'
 
 
-def _cells_json(planes: dict[str, list[Cell]]) -> dict[str, list[dict[str, Any]]]:
-    return {
-        plane: [
-            {"name": name, "members": members, "mass": mass}
-            if belief is None
-            else {
-                "name": name,
-                "members": members,
-                "mass": mass,
-                "belief": belief,
-                "plausibility": plausibility,
-            }
-            for name, members, mass, belief, plausibility in cells
-        ]
-        for plane, cells in planes.items()
-    }
+def _lattice_text(ranking: Ranking) -> str:
+    """Lattices are most of the output, and only their numbers and order ever change."""
+    forms = _cell_forms(ranking.partition, len(ranking.figures))
+    numbers = np.column_stack(ranking.figures).ravel().tolist()
+    return ", ".join(map(forms.__getitem__, ranking.order.tolist())) % tuple(numbers)
+
+
+@lru_cache(256)
+def _cell_forms(partition: Partition, figures: int) -> list[str]:
+    slots = "".join(f', "{key}": %.12g' for key in Cell._fields[2 : 2 + figures])
+    heads = (json_text({"name": name, "members": each}) for name, each in partition.described)
+    return [f"{head[:-1].replace('%', '%%')}{slots}}}" for head in heads]
+
+
+def _cell_json(cell: Cell) -> dict[str, Any]:
+    return {key: value for key, value in cell._asdict().items() if value is not None}
 
 
 def _step_json(step: Step) -> dict[str, Any]:
@@ -86,6 +93,6 @@ def _step_json(step: Step) -> dict[str, Any]:
         "site": step.site,
         "domain": step.domain,
         "evidence": [said._asdict() for said in step.said],
-        "after": _cells_json(step.after),
+        "after": {site: [*map(_cell_json, cells)] for site, cells in step.after.items()},
         **({} if step.conflict is None else {"conflict": step.conflict}),
     }

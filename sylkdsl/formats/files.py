@@ -1,10 +1,14 @@
 """Reading text as people save it, and writing so that no file is ever half there."""
 
 import os
-from json import detect_encoding
+from collections.abc import Iterable
+from json import JSONEncoder, detect_encoding
 from pathlib import Path
+from threading import get_ident
 
 from sylkdsl.errors import SylkError
+
+json_text = JSONEncoder(ensure_ascii=False, check_circular=False).encode
 
 
 def read_text(path: Path, most_bytes: int | None = None) -> str:
@@ -29,17 +33,29 @@ def decode(data: bytes, name: str) -> str:
     return text.replace("\r\n", "\n").replace("\r", "\n")
 
 
-def write_file(path: Path, content: str | bytes) -> None:
-    temporary = path.with_name(f".{path.name}.{os.getpid()}.tmp")
+def write_file(path: Path, content: str | bytes | Iterable[str]) -> None:
+    temporary = path.with_name(f".{path.name}.{os.getpid()}-{get_ident()}.tmp")
     try:
         path.parent.mkdir(parents=True, exist_ok=True)
         try:
-            temporary.write_bytes(content.encode() if isinstance(content, str) else content)
+            with temporary.open("wb") as stream:
+                for piece in [content] if isinstance(content, str | bytes) else content:
+                    stream.write(piece.encode() if isinstance(piece, str) else piece)
             temporary.replace(path)
         finally:
             temporary.unlink(missing_ok=True)
     except OSError as error:
         raise SylkError(f"cannot write {path}: {error.strerror}") from None
+
+
+def refuse_to_replace(targets: Iterable[Path], inputs: Iterable[Path]) -> None:
+    """A TextGrid or a spec that is already there may hold hours of someone's work."""
+    read = {path.resolve() for path in inputs}
+    for target in targets:
+        if target.is_file() and (
+            target.suffix.lower() in (".textgrid", ".sylk") or target.resolve() in read
+        ):
+            raise SylkError(f"{target} exists. Write somewhere else, or add --overwrite")
 
 
 def lines(rows: list[str]) -> str:

@@ -86,6 +86,7 @@ def _test_json(test: Test) -> Json:
         "cost": test.cost,
         "processes": test.processes,
         "spelled": test.spelled,
+        "classifier": test.classifier,
     }
 
 
@@ -185,6 +186,7 @@ def _test(data: Json, network: Network) -> Test:
         cost,
         processes,
         bool(data["spelled"]),
+        _text(data.get("classifier", "mixture")),
     )
 
 

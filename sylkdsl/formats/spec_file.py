@@ -1,13 +1,15 @@
 """Finding and reading specs."""
 
 import os
+from collections import defaultdict
+from collections.abc import Sequence
 from pathlib import Path
 
 from sylkdsl.compiler.pipeline import Checked, check_source
 from sylkdsl.diagnostics import Source
 from sylkdsl.errors import SylkError
 from sylkdsl.formats.files import read_text
-from sylkdsl.model.spec import Spec
+from sylkdsl.model.spec import Spec, SpecText
 from sylkdsl.resources import bundled_specs
 from sylkdsl.spelling import listed
 
@@ -19,6 +21,19 @@ class SpecFiles:
 
     def __init__(self) -> None:
         self._sources: dict[str, Source] = {}
+        self._imports: dict[Source, dict[str, Source]] = defaultdict(dict)
+
+    def texts(self) -> tuple[SpecText, ...]:
+        """All that has been read, without the paths, for a model to keep."""
+        sources = [*self._sources.values()]
+        return tuple(
+            SpecText(
+                Path(s.name).name,
+                s.text,
+                {k: sources.index(v) for k, v in self._imports[s].items()},
+            )
+            for s in sources
+        )
 
     def open(self, spec: str | Path) -> Source:
         """A file, or failing that, the bundled spec of that name."""
@@ -30,6 +45,10 @@ class SpecFiles:
         return self._read(path)
 
     def __call__(self, importer: Source, target: str, is_path: bool) -> Source:
+        self._imports[importer][target] = self._imported(importer, target, is_path)
+        return self._imports[importer][target]
+
+    def _imported(self, importer: Source, target: str, is_path: bool) -> Source:
         if is_path:
             path = Path(importer.name).parent / target.replace("\\", "/")
             if path.suffix != ".sylk" or not os.path.isfile(path):  # noqa: PTH113
@@ -61,6 +80,16 @@ def check(spec: str | Path) -> Checked:
 def check_text(text: str, name: str = "<spec>") -> Checked:
     """The same for text. Its imports are looked for beside `name`."""
     return check_source(Source(name, text.replace("\r\n", "\n")), SpecFiles())
+
+
+def check_texts(texts: Sequence[SpecText]) -> Checked:
+    """The same for the files that a model holds."""
+    sources = [Source(each.name, each.text) for each in texts]
+
+    def held(importer: Source, target: str, _is_path: bool) -> Source:
+        return sources[texts[sources.index(importer)].imports[target]]
+
+    return check_source(sources[0], held)
 
 
 def load(spec: str | Path) -> Spec:

@@ -1,6 +1,6 @@
 """Marking syllables in a lexicon or in TextGrids, and counting the words that parse."""
 
-from collections.abc import Callable, Iterable, Iterator
+from collections.abc import Callable, Iterator
 from itertools import groupby, pairwise
 from pathlib import Path
 from typing import NamedTuple
@@ -9,20 +9,19 @@ from attrs import Factory, define, evolve
 
 from sylkdsl.errors import SylkError
 from sylkdsl.formats import textgrid
-from sylkdsl.formats.files import lines, write_file
+from sylkdsl.formats.files import lines, refuse_to_replace, write_file
 from sylkdsl.formats.lexicon import SYLLABLE_MARK
 from sylkdsl.formats.textgrid import Interval
 from sylkdsl.formats.tiers import Stretch, TierChoice
-from sylkdsl.jobs.transcripts import Grids, Lexicon, Transcripts, Word
+from sylkdsl.jobs.options import Progress, no_progress
+from sylkdsl.jobs.transcripts import Grids, Lexicon, Word, open_labelled
 from sylkdsl.jobs.words import Parse, WordParser
 from sylkdsl.model.spec import Spec
-from sylkdsl.spelling import unique_names
+from sylkdsl.spelling import counted, listed, unique_names
 
 SYLLABLE_TIER = "syllables"
 UNPARSED = "?"
-_KEPT = (".textgrid", ".sylk")
 _ANY_TIERS = TierChoice()
-Progress = Callable[[list[Path]], Iterable[Path]]
 
 
 class Unparsed(NamedTuple):
@@ -46,6 +45,14 @@ class Coverage:
         if parse.failure:
             self.failures.append(Unparsed(word, *parse.failure))
 
+    def note_failures(self, note: Callable[[str], None]) -> None:
+        if self.failures:
+            firsts = [
+                f"{each.word.text or each.cluster} in {each.word.place}" for each in self.failures
+            ]
+            words = counted(len(self.failures), "word")
+            note(f"{words} left out, which the spec cannot parse: {listed(firsts, most=3)}")
+
     def as_json(self) -> dict[str, object]:
         failures = [
             {
@@ -66,7 +73,7 @@ def coverage(
     spec: Spec, source: str | Path, alphabet: str | None = None, tiers: TierChoice = _ANY_TIERS
 ) -> Coverage:
     """Which words of a lexicon, a TextGrid or a folder of TextGrids the spec parses."""
-    transcripts = Transcripts(spec, Path(source), alphabet, tiers)
+    transcripts = open_labelled(spec, Path(source), alphabet, tiers)
     parser, found = WordParser(spec, transcripts.alphabet), Coverage(transcripts.alphabet.name)
     for word in transcripts.source.words():
         found.count(word, parser.parse(word.labels))
@@ -81,45 +88,46 @@ def syllabify(
     tiers: TierChoice = _ANY_TIERS,
     *,
     overwrite: bool = False,
-    progress: Progress = iter,
+    progress: Progress = no_progress,
 ) -> Coverage:
     """Write the source again with its syllables, to a file, a folder or a function.
 
     A word that does not parse is kept and marked. No input file is replaced without `overwrite`.
     """
     source = Path(source)
-    transcripts = Transcripts(spec, source, alphabet, tiers)
+    transcripts = open_labelled(spec, source, alphabet, tiers)
     transcripts.require_known_labels()
     parser, found = WordParser(spec, transcripts.alphabet), Coverage(transcripts.alphabet.name)
     read = transcripts.source
-    paths = [source] if isinstance(read, Lexicon) else read.paths
-    if callable(output) and source.is_dir():
-        raise SylkError("a folder of TextGrids needs a folder to be written to: add -o DIR")
-    targets = {} if callable(output) else _targets(source, paths, Path(output), overwrite)
-    for path in progress(paths):
-        if isinstance(read, Lexicon):
-            text = _marked_lexicon(read, parser, found)
-        else:
-            text = textgrid.dumps(_marked_grid(read, path, spec, parser, found))
-        if callable(output):
-            output(text)
-        else:
-            write_file(targets[path], text)
+    assert isinstance(read, Lexicon | Grids)
+    root = source if source.is_dir() else source.parent
+    names = (
+        {source: Path(source.name)}
+        if isinstance(read, Lexicon)
+        else {path: Path(f"{path.relative_to(root)}.TextGrid") for path in read.paths}
+    )
+    into_folder = source.is_dir() or len(names) > 1
+    if callable(output) and into_folder:
+        raise SylkError("several TextGrids need a folder to be written to: add -o DIR")
+    targets = {}
+    if not callable(output):
+        output = Path(output)
+        into_folder |= output.is_dir() or (isinstance(read, Grids) and not output.suffix)
+        targets = {path: output / name if into_folder else output for path, name in names.items()}
+        if not overwrite:
+            refuse_to_replace(targets.values(), [source])
+    with progress("Syllabifying", len(names)) as step:
+        for path in names:
+            if isinstance(read, Lexicon):
+                text = _marked_lexicon(read, parser, found)
+            else:
+                text = textgrid.dumps(_marked_grid(read, path, spec, parser, found))
+            if callable(output):
+                output(text)
+            else:
+                write_file(targets[path], text)
+            step()
     return found
-
-
-def _targets(source: Path, paths: list[Path], output: Path, overwrite: bool) -> dict[Path, Path]:
-    if source.is_dir():
-        targets = {path: output / path.relative_to(source) for path in paths}
-    else:
-        into = output.is_dir() or (source.suffix.lower() == ".textgrid" and not output.suffix)
-        targets = {source: output / source.name if into else output}
-    inputs = {path.resolve() for path in paths}
-    for target in targets.values() if not overwrite else ():
-        # A TextGrid that is already there may hold hours of someone's corrections.
-        if target.resolve() in inputs or (target.suffix.lower() in _KEPT and target.exists()):
-            raise SylkError(f"{target} exists. Write somewhere else, or add --overwrite")
-    return targets
 
 
 def _marked_lexicon(lexicon: Lexicon, parser: WordParser, found: Coverage) -> str:
@@ -147,7 +155,7 @@ def _marked_grid(
     for word, stretch in words:
         parse = parser.parse(word.labels)
         found.count(word, parse)
-        times = _times(parse, stretch)
+        times = sound_times(parse, stretch)
         for tier, start, end, text in _spans(parse, spec, parser):
             tiers[tier].append(Interval(times[start][0], times[end - 1][1], text))
     names = unique_names(
@@ -160,7 +168,7 @@ def _marked_grid(
     return evolve(grid, tiers=grid.tiers + added)
 
 
-def _times(parse: Parse, stretch: Stretch) -> list[tuple[float, float]]:
+def sound_times(parse: Parse, stretch: Stretch) -> list[tuple[float, float]]:
     """When each sound starts and ends. The phones of one label share its time equally."""
     intervals = stretch.intervals
     if parse.reading.extents is None:

@@ -2,14 +2,16 @@
 
 from collections import Counter
 from collections.abc import Iterator, Mapping
-from functools import cache
+from functools import cache, partial
+from glob import escape
 from itertools import chain
 from pathlib import Path
-from typing import NamedTuple
+from typing import NamedTuple, Protocol
 
 from sylkdsl.errors import SylkError
 from sylkdsl.formats import lexicon, textgrid
 from sylkdsl.formats.files import read_text
+from sylkdsl.formats.labels import MANY_IN_ONE, OWN_FILE, Reader, files_in, find_labels
 from sylkdsl.formats.tiers import Stretch, TierChoice, stretches
 from sylkdsl.model.alphabet import Alphabet
 from sylkdsl.model.spec import Spec
@@ -46,15 +48,20 @@ class Lexicon:
 
 
 class Grids:
-    """TextGrids are read anew on each pass, so a corpus of any size fits in memory."""
+    """Aligned labels. They are read anew on each pass, so a corpus of any size fits in memory."""
 
-    def __init__(self, root: Path, paths: list[Path], tiers: TierChoice) -> None:
-        self.root = root
-        self.paths = paths
+    def __init__(self, readers: Mapping[Path, tuple[Path, Reader]], tiers: TierChoice) -> None:
+        self._readers = readers
         self._tiers = tiers
+        self.paths = list(readers)
+        """Each utterance's path, without a suffix."""
 
-    def read(self, path: Path) -> tuple[textgrid.TextGrid, list[tuple[Word, Stretch]]]:
-        grid = textgrid.parse(read_text(path), str(path))
+    def file(self, utterance: Path) -> Path:
+        return self._readers[utterance][0]
+
+    def read(self, utterance: Path) -> tuple[textgrid.TextGrid, list[tuple[Word, Stretch]]]:
+        path, read = self._readers[utterance]
+        grid = read()
         return grid, [
             (Word(s.word, [each.text for each in s.intervals], path, time=s.intervals[0].start), s)
             for s in stretches(grid, str(path), self._tiers)
@@ -67,19 +74,44 @@ class Grids:
         return Counter(chain.from_iterable(word.labels for word in self.words()))
 
 
-class Transcripts:
-    """A lexicon, a TextGrid or a folder of them, with every label checked before any other work."""
+def open_labelled(spec: Spec, path: Path, alphabet: str | None, tiers: TierChoice) -> "Transcripts":
+    """A lexicon, a file of aligned labels or a folder of them."""
+    candidates = candidate_alphabets(spec, alphabet)
+    if path.is_dir():
+        readers = find_labels(files_in(path), _timit_rate)
+        if not readers:
+            raise SylkError(f"there is no TextGrid or other label file in {path} or its folders")
+    elif path.suffix.lower() in (*OWN_FILE, *MANY_IN_ONE):
+        readers = find_labels(
+            [path, *path.parent.glob(f"{escape(path.stem)}.[wW][rR][dD]")], _timit_rate
+        )
+    elif textgrid.is_textgrid(text := read_text(path)):
+        readers = {path.with_suffix(""): (path, partial(textgrid.parse, text, str(path)))}
+    else:
+        return Transcripts(Lexicon(path, text, candidates), candidates, path)
+    return Transcripts(Grids(readers, tiers), candidates, path)
 
-    def __init__(self, spec: Spec, path: Path, alphabet: str | None, tiers: TierChoice) -> None:
-        candidates = [spec.alphabet(alphabet)] if alphabet else [*spec.alphabets.values()]
-        self.source: Lexicon | Grids
-        if path.is_dir():
-            self.source = Grids(path, _textgrids_in(path), tiers)
-        elif textgrid.is_textgrid(text := read_text(path)) or path.suffix.lower() == ".textgrid":
-            self.source = Grids(path.parent, [path], tiers)
-        else:
-            self.source = Lexicon(path, text, candidates)
-        counts = self.source.label_counts()
+
+def candidate_alphabets(spec: Spec, alphabet: str | None) -> list[Alphabet]:
+    return [spec.alphabet(alphabet)] if alphabet else [*spec.alphabets.values()]
+
+
+def _timit_rate(_utterance: Path) -> int:
+    return 16_000
+
+
+class Labelled(Protocol):
+    def words(self) -> Iterator[Word]: ...
+
+    def label_counts(self) -> Counter[str]: ...
+
+
+class Transcripts:
+    """Labelled words, with every label checked before any other work."""
+
+    def __init__(self, source: Labelled, candidates: list[Alphabet], path: Path) -> None:
+        self.source = source
+        counts = source.label_counts()
         if not counts:
             raise SylkError(f"{path} holds no phones")
         self.alphabet = _best_fit(candidates, counts, path)
@@ -107,17 +139,6 @@ class Transcripts:
             return f": {contrast(label, twin)}"
         recased = [each for each in (label.upper(), label.lower()) if self.alphabet.knows(each)]
         return f": it has `{recased[0]}`, and case matters" if recased else ""
-
-
-def _textgrids_in(folder: Path) -> list[Path]:
-    found = sorted(
-        path
-        for path in folder.rglob("*")
-        if path.suffix.lower() == ".textgrid" and not path.name.startswith(".")
-    )
-    if not found:
-        raise SylkError(f"there is no TextGrid in {folder} or the folders inside it")
-    return found
 
 
 def _best_fit(candidates: list[Alphabet], counts: Mapping[str, int], path: Path) -> Alphabet:

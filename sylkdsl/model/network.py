@@ -74,6 +74,10 @@ class Plane(Site):
         found = {at: n for n, block in enumerate(self.blocks) for at in bits.indices(block)}
         return [found[at] for at in range(len(self.members))]
 
+    @cached_property
+    def index(self) -> Mapping[String | None, int]:
+        return {member: at for at, member in enumerate(self.members)}
+
     def strings(self, members: int) -> list[String]:
         return [self.members[at] for at in bits.indices(members)]
 
@@ -101,6 +105,7 @@ class Test:
     processes: tuple[str, ...] = ()
     spelled: bool = False
     """Whether the classes are named after phones, and so change with the alphabet."""
+    classifier: str = "mixture"
 
     __test__ = False  # pytest would take the name for a suite of its own
 
@@ -124,6 +129,11 @@ class Network:
     @property
     def top(self) -> Unit:
         return [*self.units.values()][-1]
+
+    @cached_property
+    def spoken(self) -> list[str]:
+        """The planes that hold phones, in order."""
+        return [name for name, plane in self.planes.items() if not plane.prosody]
 
     @cached_property
     def planes_in(self) -> Mapping[str, tuple[str, ...]]:

@@ -2,6 +2,7 @@
 
 from collections.abc import Mapping
 from functools import cached_property
+from typing import NamedTuple
 
 from attrs import frozen
 
@@ -9,16 +10,16 @@ from sylkdsl.errors import SylkError
 from sylkdsl.model.alphabet import OWN_ALPHABET, Alphabet
 from sylkdsl.model.inventory import Inventory, String
 from sylkdsl.model.network import Network
+from sylkdsl.model.processes import Measurement
 from sylkdsl.model.questions import Label, QuestionSet
 from sylkdsl.spelling import suggestion
 
 
-@frozen
-class Measurement:
-    """One call in a process, such as `mfcc(13, over: onset)`."""
-
-    function: str
-    arguments: tuple[tuple[str | None, "Measurement | float | str"], ...]
+class SpecText(NamedTuple):
+    name: str
+    text: str
+    imports: Mapping[str, int]
+    """Which of the spec's files each import means."""
 
 
 @frozen

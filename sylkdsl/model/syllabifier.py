@@ -67,7 +67,7 @@ class Syllabifier:
         self._units = [
             unit for unit in network.units.values() if bans and unit.whole != bits.full(unit.size)
         ]
-        self._indices = [{m: at for at, m in enumerate(plane.members)} for plane in self._planes]
+        self._indices = [plane.index for plane in self._planes]
         self._blocks = [
             p.block_of if self._units else [*map(bool, p.members)] for p in self._planes
         ]

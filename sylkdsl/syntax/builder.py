@@ -120,10 +120,15 @@ class Builder:
         ]
 
     def split(
-        self, first: Token, second: Token | None, arcs: tuple[tree.Named, ...] | None
+        self,
+        first: Token,
+        second: Token | None,
+        arcs: tuple[tree.Named, ...] | None,
+        *crossed: Token,
     ) -> tree.Split:
         edge = self._word(first) if second else None
-        return tree.Split(edge, self._word(second or first), arcs, self.span(first, second))
+        span = self.span(first, crossed[-1] if crossed else second)
+        return tree.Split(edge, self._word(second or first), arcs, span, self._words(*crossed))
 
     def arc(self, name: Token, pattern: tree.Pattern) -> tree.Named:
         return tree.Named(self._word(name), pattern)

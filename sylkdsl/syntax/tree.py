@@ -153,10 +153,13 @@ class Split:
     by: Word
     arcs: tuple[Named, ...] | None
     span: Span = field(eq=False, repr=False)
+    crossed: tuple[Word, ...] = ()
+    """What follows each `and`."""
 
     @property
     def name(self) -> str:
-        return f"{self.edge.text}_{self.by.text}" if self.edge else self.by.text
+        words = filter(None, [self.edge, self.by, *self.crossed])
+        return "_".join(word.text for word in words).replace(".", "_")
 
 
 @frozen

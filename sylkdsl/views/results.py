@@ -6,10 +6,9 @@ from sylkdsl.evidence.lattice import Cell
 from sylkdsl.evidence.result import Result
 from sylkdsl.evidence.trace import Step, trace
 from sylkdsl.spelling import listed, quoted
-from sylkdsl.views.text import table
+from sylkdsl.views.text import EMPTY, table
 
 _BAR = 20
-_EMPTY = "∅"
 
 
 def result_lines(
@@ -32,7 +31,7 @@ def result_lines(
         rows.append(f"  with confidence {confidence:g}")
         rows += table([(plane, f"{cell.mass:.3f}", cell.name) for plane, cell in answers], "    ")
     hypotheses = [
-        (f"{mass:.3f}", *(f"{plane}: {member or _EMPTY}" for plane, member in parts.items()))
+        (f"{mass:.3f}", *(f"{plane}: {member or EMPTY}" for plane, member in parts.items()))
         for parts, mass in result.best(best)
     ]
     return [*rows, "  best", *table(hypotheses, "    ")]
@@ -61,7 +60,7 @@ def _cell_lines(cells: list[Cell], most: int, indent: str) -> list[str]:
 
 def _members(cell: Cell) -> str:
     members = sorted(cell.members, key=lambda member: (member.count(" "), member))
-    shown = ", ".join(member or _EMPTY for member in members[:5])
+    shown = ", ".join(member or EMPTY for member in members[:5])
     return f"{shown} and {len(members) - 5} more" if len(members) > 5 else shown
 
 

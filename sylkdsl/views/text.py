@@ -3,9 +3,14 @@
 import unicodedata
 from collections.abc import Sequence
 
+EMPTY = "∅"
+"""How the member without phones is shown."""
+
 
 def width(text: str) -> int:
     """How many columns a terminal gives it."""
+    if text.isascii():
+        return len(text)
     return sum(
         0
         if unicodedata.category(c) in ("Mn", "Me", "Cf")

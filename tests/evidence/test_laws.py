@@ -12,7 +12,7 @@ from pytest import approx
 import sylkdsl
 from sylkdsl import Reasoner, bits
 from sylkdsl.formats import network_json
-from sylkdsl.formats.evidence_lines import result_json
+from sylkdsl.formats.evidence_lines import result_line
 from tests.support import reference
 from tests.support.worlds import Trial, evidence_for, randoms, worlds
 
@@ -130,7 +130,7 @@ def test_the_order_of_lines_and_of_evidence_changes_nothing(world, random, rule)
     assert network_json.dumps(shuffled.network) == network_json.dumps(world.network)
     backwards = {test: dict(reversed(masses.items())) for test, masses in reversed(record.items())}
     first = Reasoner(world.network, rule).reason(record)
-    assert result_json(Reasoner(shuffled.network, rule).reason(backwards)) == result_json(first)
+    assert result_line(Reasoner(shuffled.network, rule).reason(backwards)) == result_line(first)
 
 
 @settings(max_examples=30)

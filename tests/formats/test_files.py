@@ -9,7 +9,7 @@ from hypothesis import strategies as st
 import sylkdsl
 from sylkdsl import SylkError
 from sylkdsl.formats import network_json
-from sylkdsl.formats.evidence_lines import result_json
+from sylkdsl.formats.evidence_lines import result_line
 from sylkdsl.formats.files import decode
 from sylkdsl.resources import bundled_specs
 from tests.support.worlds import randoms
@@ -88,9 +88,8 @@ def test_a_damaged_network_is_refused_or_still_conserves_mass(random, rule):
     evidence = {
         t.name: {k.name: 1 / len(t.classes) for k in t.classes} for t in network.tests.values()
     }
-    shown = result_json(
-        sylkdsl.Reasoner(network, rule).reason(evidence), confidence=0.9, traced=True
-    )
+    result = sylkdsl.Reasoner(network, rule).reason(evidence)
+    shown = json.loads(result_line(result, confidence=0.9, traced=True))
     assert all(
         sum(cell["mass"] for cell in cells) == pytest.approx(1)
         for cells in shown["lattice"].values()

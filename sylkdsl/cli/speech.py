@@ -1,0 +1,267 @@
+"""Commands on recordings and tables of measurements."""
+
+import sys
+from collections.abc import Callable, Iterable
+from pathlib import Path
+from typing import TYPE_CHECKING, Any
+
+import click
+
+from sylkdsl.cli.common import (
+    PATH,
+    alphabet_option,
+    best_option,
+    confidence_option,
+    json_option,
+    note,
+    phone_tier,
+    progress_bar,
+    say,
+    say_json,
+    word_tier,
+)
+
+if TYPE_CHECKING:
+    from sylkdsl.jobs.classify import Classifier
+    from sylkdsl.jobs.options import DataOptions
+
+Decorator = Callable[[Callable[..., None]], Callable[..., None]]
+_FAULTS_SHOWN = 5
+_FORMS = {".json": "json", ".jsonl": "json", ".csv": "csv", ".textgrid": "textgrid", ".slf": "slf"}
+
+
+def together(*options: Decorator) -> Decorator:
+    def decorate(command: Callable[..., None]) -> Callable[..., None]:
+        for option in reversed(options):
+            command = option(command)
+        return command
+
+    return decorate
+
+
+reading = together(
+    click.option("--label", metavar="COLUMN", help="In a table, the column of phones."),
+    click.option("--speaker", metavar="COLUMN", help="In a table, the column of speakers."),
+    alphabet_option,
+    phone_tier,
+    word_tier,
+)
+no_cache = click.option("--no-cache", is_flag=True, help="Neither use nor keep measurements.")
+overwrite = click.option("--overwrite", is_flag=True, help="Replace a TextGrid, spec or input.")
+
+
+def judging(given: str) -> Decorator:
+    return together(
+        click.option(
+            "--given",
+            type=click.Choice(["segments", "nuclei", "audio"]),
+            default=given,
+            help="What the labels may tell: each part's span, each nucleus, or nothing.",
+        ),
+        click.option(
+            "--dependence",
+            type=click.Choice(["fitted", "determinant", "independent"]),
+            default="fitted",
+            help="How tests that share evidence are weighted.",
+        ),
+        click.option("--schedule", is_flag=True, help="Run only the tests worth their cost."),
+        click.option(
+            "--budget",
+            type=click.FloatRange(0, 1),
+            help="Schedule with this share of all the tests' cost, and not 0.5.",
+        ),
+        click.option(
+            "--stop-at",
+            type=click.FloatRange(0, 1),
+            help="Schedule until a member has this much mass, and not 0.95.",
+        ),
+    )
+
+
+def data_options(flags: dict[str, Any]) -> "DataOptions":
+    from sylkdsl.formats.tiers import TierChoice
+    from sylkdsl.jobs.options import DataOptions
+
+    return DataOptions(
+        alphabet=flags["alphabet"],
+        tiers=TierChoice(flags["phone_tier"], flags["word_tier"]),
+        label=flags.get("label"),
+        speaker=flags.get("speaker"),
+        cache=not flags.get("no_cache"),
+        progress=progress_bar,
+        note=note,
+    )
+
+
+def _method(flags: dict[str, Any]) -> dict[str, Any]:
+    from sylkdsl.evidence.scheduler import Schedule
+
+    limits = {"budget": flags["budget"], "confidence": flags["stop_at"]}
+    chosen = {key: value for key, value in limits.items() if value is not None}
+    schedule = Schedule(**chosen) if chosen or flags["schedule"] else None
+    return {"given": flags["given"], "weighing": flags["dependence"], "schedule": schedule}
+
+
+def _classifier(model: str, flags: dict[str, Any]) -> "Classifier":
+    from sylkdsl.formats.model_file import load_model
+    from sylkdsl.jobs.classify import Classifier
+
+    return Classifier(load_model(model), alphabet=flags["alphabet"], **_method(flags))
+
+
+def guard(output: Path, flags: dict[str, Any], *inputs: str | Path) -> None:
+    from sylkdsl.formats.files import refuse_to_replace
+
+    if not flags["overwrite"]:
+        refuse_to_replace([output], map(Path, inputs))
+
+
+@click.command()
+@click.argument("spec")
+@click.argument("data", type=PATH)
+@click.option("-o", "--output", type=PATH, required=True, metavar="MODEL")
+@together(reading, no_cache, overwrite, json_option)
+def train(spec: str, data: Path, output: Path, as_json: bool, **flags: Any) -> None:
+    """Train a spec's tests on labelled recordings, or on a table.
+
+    DATA is a folder with a subfolder for each speaker, or a CSV or TSV file.
+
+    \b
+    Example: sylk train english corpus/ -o my.model
+    """
+    from sylkdsl.formats.model_file import save_model
+    from sylkdsl.jobs import train as job
+    from sylkdsl.views.speech import model_summary
+    from sylkdsl.views.summaries import coverage_summary
+
+    guard(output, flags, spec, data)
+    model, coverage = job.train(spec, data, data_options(flags))
+    save_model(model, output)
+    if as_json:
+        counts = {"syllables": model.syllables, "speakers": model.speakers}
+        say_json({**counts, "coverage": coverage.as_json()})
+    else:
+        say([*coverage_summary(coverage, _FAULTS_SHOWN), f"wrote {output}: {model_summary(model)}"])
+
+
+@click.command()
+@click.argument("model")
+@click.argument("source", metavar="INPUT", type=PATH)
+@click.option("-o", "--output", type=PATH, help="A file, or a folder for TextGrids and lattices.")
+@click.option(
+    "--to",
+    type=click.Choice(["text", "json", "csv", "textgrid", "slf"], case_sensitive=False),
+    help="The format, if the output's name does not say.",
+)
+@click.option(
+    "--members", type=click.IntRange(1), default=3, help="How many of each plane; JSON has all."
+)
+@together(judging("audio"), best_option, confidence_option, reading, overwrite, json_option)
+def classify(
+    model: str,
+    source: Path,
+    output: Path | None,
+    to: Any,
+    members: int,
+    best: int,
+    confidence: float | None,
+    as_json: bool,
+    **flags: Any,
+) -> None:
+    """Rank the onsets, peaks and codas of each syllable.
+
+    MODEL is a file from `sylk train`, or `english`. INPUT is a recording, a folder or a table.
+
+    \b
+    Example: sylk classify english recording.wav -o recording.TextGrid
+    """
+    from sylkdsl.formats.evidence_lines import result_line
+    from sylkdsl.formats.files import write_file
+    from sylkdsl.formats.results import csv_lines
+    from sylkdsl.jobs.recording_files import write_for_each
+    from sylkdsl.views.speech import syllable_lines
+
+    form: Any = to or ("json" if as_json else _FORMS.get(output.suffix.lower() if output else ""))
+    if not form and output and (output.is_dir() or not output.suffix):
+        raise click.UsageError(f"say what to write to {output}, such as --to textgrid")
+    classifier, options = _classifier(model, flags), data_options(flags)
+    if output:
+        guard(output, flags, model, source)
+    if form in ("textgrid", "slf"):
+        target = output or sys.stdout.write
+        write_for_each(
+            classifier, source, target, form, options, members=members, overwrite=flags["overwrite"]
+        )
+        return
+    syllables = classifier.classify(source, options)
+    lines: Iterable[str]
+    if form == "json":
+        lines = (
+            result_line(each.result, best, confidence, False, each.place) for each in syllables
+        )
+    else:
+        lines = (csv_lines if form == "csv" else syllable_lines)(syllables, members, confidence)
+    if output:
+        write_file(output, lines)
+    else:
+        sys.stdout.writelines(lines)
+
+
+@click.command()
+@click.argument("model", metavar="MODEL|SPEC")
+@click.argument("data", type=PATH)
+@click.option(
+    "--folds", type=click.IntRange(2), help="Train SPEC this many times, leaving out speakers."
+)
+@click.option("--all", "every", is_flag=True, help="Also show each node and each test.")
+@together(judging("segments"), reading, no_cache, json_option)
+def evaluate(
+    model: str, data: Path, folds: int | None, every: bool, as_json: bool, **flags: Any
+) -> None:
+    """Measure errors, calibration and what each test contributes.
+
+    \b
+    Example: sylk evaluate english corpus/ --given nuclei
+    Example: sylk evaluate vowels h95.csv --label vowel --speaker speaker --folds 5
+    """
+    from sylkdsl.jobs import evaluate as job
+    from sylkdsl.views.speech import report_lines
+
+    if folds:
+        method = _method(flags)
+        report = job.cross_validate(model, data, folds, options=data_options(flags), **method)
+    else:
+        report = job.evaluate(_classifier(model, flags), data, data_options(flags))
+    if as_json:
+        say_json(report)
+    else:
+        say(report_lines(report, every))
+
+
+@click.command()
+@click.argument("model")
+@click.argument("source", metavar="INPUT", type=PATH)
+@click.option("-o", "--output", type=PATH, default="explanation.html", metavar="PAGE")
+@click.option(
+    "--start", type=click.FloatRange(0), default=0, help="The first second, or line of a table."
+)
+@together(judging("audio"), reading, overwrite)
+def explain(model: str, source: Path, output: Path, start: float, **flags: Any) -> None:
+    """Write a page that shows why each syllable came out as it did.
+
+    A page holds up to 40 seconds of one recording, or 200 rows of a table.
+
+    \b
+    Example: sylk explain english recording.wav -o why.html
+    """
+    from sylkdsl.formats.files import write_file
+    from sylkdsl.jobs.explain import explain as explanation_of
+    from sylkdsl.views.explanation import explanation_page
+
+    guard(output, flags, model, source)
+    explanation = explanation_of(_classifier(model, flags), source, start, data_options(flags))
+    write_file(output, explanation_page(explanation))
+    say([f"wrote {output}"])
+
+
+COMMANDS = train, classify, evaluate, explain

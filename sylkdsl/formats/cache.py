@@ -1,0 +1,91 @@
+"""Arrays kept between runs, by the content of all that they were made from.
+
+The key also covers the code that makes them, so nothing that another version left is ever used.
+"""
+
+import hashlib
+import io
+import os
+import zipfile
+from collections.abc import Callable
+from contextlib import suppress
+from functools import cache
+from pathlib import Path
+
+import numpy as np
+import platformdirs
+
+from sylkdsl.errors import SylkError
+from sylkdsl.formats.files import write_file
+from sylkdsl.learning.classifiers import Arrays
+
+MOST_BYTES = 5_000_000_000
+
+
+def digest(key: object) -> str:
+    """Of arrays, and of anything whose `repr` says all about it, in any nesting of lists."""
+    if isinstance(key, np.ndarray):
+        data = repr((key.shape, key.dtype.str)).encode() + key.tobytes()
+    elif isinstance(key, list | tuple):
+        data = " ".join(map(digest, key)).encode()
+    else:
+        data = repr(key).encode()
+    return hashlib.sha256(data).hexdigest()
+
+
+def file_digest(path: Path) -> str:
+    with path.open("rb") as stream:
+        return hashlib.file_digest(stream, "sha256").hexdigest()
+
+
+@cache
+def _code_digest() -> str:
+    package = Path(__file__).parents[1]
+    makers = ("acoustics/*.py", "learning/*.py", "formats/audio.py", "jobs/measuring.py")
+    return digest(
+        [file_digest(path) for pattern in makers for path in sorted(package.glob(pattern))]
+    )
+
+
+class Cache:
+    def __init__(self, enabled: bool = True) -> None:
+        folder = os.environ.get("SYLK_CACHE") or platformdirs.user_cache_path("sylk")
+        self._folder = Path(folder) if enabled else None
+
+    def find(self, key: object) -> Arrays | None:
+        if path := self._path(key):
+            with (
+                suppress(OSError, ValueError, EOFError, zipfile.BadZipFile),
+                np.load(path) as stored,
+            ):
+                found = dict(stored)
+                path.touch()
+                return found
+        return None
+
+    def store(self, key: object, arrays: Arrays) -> None:
+        if path := self._path(key):
+            buffer = io.BytesIO()
+            np.savez(buffer, **arrays)  # type: ignore[arg-type]
+            with suppress(SylkError):  # a full or read-only cache only costs time
+                write_file(path, buffer.getvalue())
+
+    def keep(self, key: object, make: Callable[[], Arrays]) -> Arrays:
+        found = self.find(key)
+        if found is None:
+            self.store(key, found := make())
+        return found
+
+    def prune(self) -> None:
+        """Drop what was used longest ago, down to the limit."""
+        with suppress(OSError):
+            paths = self._folder.glob("*.sylk.npz") if self._folder else []
+            total = 0
+            for status, path in sorted(
+                ((p.stat(), p) for p in paths), key=lambda e: -e[0].st_mtime
+            ):
+                if (total := total + status.st_size) > MOST_BYTES:
+                    path.unlink()
+
+    def _path(self, key: object) -> Path | None:
+        return self._folder and self._folder / f"{digest([_code_digest(), key])}.sylk.npz"

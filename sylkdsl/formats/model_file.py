@@ -1,0 +1,150 @@
+"""A model as one file: a zip of JSON and NumPy arrays. Loading it runs no code."""
+
+import io
+import json
+import zipfile
+import zlib
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+
+from sylkdsl.errors import SylkError
+from sylkdsl.evidence.dependence import Dependence, Fitted
+from sylkdsl.formats import network_json
+from sylkdsl.formats.files import write_file
+from sylkdsl.formats.spec_file import check_texts
+from sylkdsl.learning.model import Model
+from sylkdsl.learning.panel import Classifier, Head, Panel
+from sylkdsl.model.spec import SpecText
+from sylkdsl.resources import bundled_models
+from sylkdsl.spelling import listed
+
+FORMAT = "sylk-model"
+VERSION = 1
+MOST_BYTES = 1_000_000_000
+_IN_A_FOLDER = "model.sylkmodel"
+
+
+def save_model(model: Model, path: str | Path) -> None:
+    entries: dict[str, bytes] = {}
+
+    def put(array: Any) -> str:
+        """Stored as half floats where that loses nothing."""
+        small = (
+            array.astype(np.float16)
+            if array.dtype == np.float32 and abs(array).max() < 6e4
+            else array
+        )
+        buffer = io.BytesIO()
+        np.save(buffer, small if np.array_equal(small, array) else array)
+        entries[name := f"arrays/{len(entries)}.npy"] = buffer.getvalue()
+        return name
+
+    def panel_json(panel: Panel) -> dict[str, object]:
+        groups, full, ratios = panel.dependence
+        return {
+            "classifiers": [
+                {
+                    "processes": each.processes,
+                    "arrays": {name: put(array) for name, array in each.arrays.items()},
+                    "heads": each.heads,
+                }
+                for each in panel.classifiers
+            ],
+            "groups": [[g.tests.tolist(), g.related.tolist(), put(g.covariance)] for g in groups],
+            "weights": full.tolist(),
+            "ratios": put(ratios),
+            "skills": panel.skills.tolist(),
+        }
+
+    description = {
+        "format": FORMAT,
+        "version": VERSION,
+        "spec": [text._asdict() for text in model.texts],
+        "first_pass": [put(layer) for layer in model.first_pass],
+        "panels": {given: panel_json(panel) for given, panel in model.panels.items()},
+        **{key: getattr(model, key) for key in ("nucleus", "syllables", "speakers", "rate")},
+    }
+    entries["model.json"] = json.dumps(description, ensure_ascii=False).encode()
+    entries["network.json"] = network_json.dumps(model.network).encode()
+    buffer = io.BytesIO()
+    with zipfile.ZipFile(buffer, "w") as archive:
+        for name, data in entries.items():
+            archive.writestr(zipfile.ZipInfo(name), data, zipfile.ZIP_DEFLATED)  # with no date
+    write_file(_located(Path(path)), buffer.getvalue())
+
+
+def _located(path: Path) -> Path:
+    return path / _IN_A_FOLDER if path.is_dir() else path
+
+
+def load_model(source: str | Path) -> Model:
+    """A model file, or failing that, the bundled model of that name."""
+    path = _located(Path(source))
+    if not path.is_file():
+        if str(source) not in bundled_models():
+            names = listed(list(bundled_models()))
+            raise SylkError(
+                f"there is no model `{source}`. Train one with `sylk train`, or use {names}"
+            )
+        path = bundled_models()[str(source)]
+    if not zipfile.is_zipfile(path):
+        raise SylkError(f"{path} is not a whole model written by `sylk train`")
+    try:
+        with zipfile.ZipFile(path) as archive:
+            if sum(entry.file_size for entry in archive.infolist()) > MOST_BYTES:
+                raise SylkError(f"{path} unpacks to over {MOST_BYTES:,} bytes, the limit")
+            return _model(archive, str(path))
+    except (
+        *(ValueError, LookupError, TypeError, AttributeError, EOFError, MemoryError, RuntimeError),
+        *(zipfile.BadZipFile, zlib.error, OSError),
+    ) as error:
+        raise SylkError(f"{path} is damaged ({error!r:.80}). Train it again") from None
+
+
+def _model(archive: zipfile.ZipFile, name: str) -> Model:
+    data = json.loads(archive.read("model.json"))
+    if data["format"] != FORMAT or data["version"] > VERSION:
+        raise SylkError(f"{name} has format version {data['version']}; it needs a newer sylk")
+
+    def get(entry: str) -> Any:
+        array = np.load(io.BytesIO(archive.read(entry)), allow_pickle=False)
+        return array.astype(np.float32) if array.dtype == np.float16 else array
+
+    def panel(stored: dict[str, Any]) -> Panel:
+        classifiers = [
+            Classifier(
+                tuple(each["processes"]),
+                {key: get(entry) for key, entry in each["arrays"].items()},
+                {
+                    test: Head(first, tuple(classes))
+                    for test, (first, classes) in each["heads"].items()
+                },
+            )
+            for each in stored["classifiers"]
+        ]
+        groups = [Fitted(np.array(t), np.array(r), get(entry)) for t, r, entry in stored["groups"]]
+        dependence = Dependence(groups, np.array(stored["weights"]), get(stored["ratios"]))
+        return Panel(classifiers, dependence, np.array(stored["skills"]))
+
+    texts = tuple(SpecText(**text) for text in data["spec"])
+    spec = check_texts(texts).require()
+    network = network_json.loads(archive.read("network.json").decode(), name)
+    panels = {given: panel(stored) for given, stored in data["panels"].items()}
+    if network.tests != spec.network.tests or any(
+        set(p.tests) - network.tests.keys() for p in panels.values()
+    ):
+        raise ValueError("its tests are not those of its spec")
+    layers = [get(entry) for entry in data["first_pass"]]
+    return Model(
+        texts,
+        spec,
+        network,
+        panels,
+        layers,
+        data["nucleus"],
+        data["syllables"],
+        data["speakers"],
+        data["rate"],
+    )

@@ -1,0 +1,153 @@
+"""Classified syllables as CSV, TextGrid tiers and HTK lattices."""
+
+import csv
+import io
+import re
+from collections.abc import Iterable, Iterator, Mapping, Sequence
+from itertools import chain, pairwise
+from math import log
+from pathlib import Path
+from typing import NamedTuple
+
+import numpy as np
+
+from sylkdsl.evidence.result import Result
+from sylkdsl.formats import textgrid
+from sylkdsl.formats.files import lines
+from sylkdsl.formats.textgrid import Interval, TextGrid, Tier
+from sylkdsl.spelling import unique_names
+
+NUCLEUS_TIER = "nuclei"
+_SHORTEST = 0.01
+
+
+class Syllable(NamedTuple):
+    file: Path
+    time: float | None
+    """Of its nucleus, in seconds; None in a table."""
+    line: int | None
+    """Its line in a table."""
+    spans: Mapping[str, tuple[float, float]]
+    """Each plane's seconds. Unless segments were given they are estimates, which may overlap."""
+    result: Result
+
+    @property
+    def place(self) -> dict[str, object]:
+        where = {"line": self.line} if self.line else {"time": self.time, "spans": self.spans}
+        return {"file": str(self.file), **where}
+
+    @property
+    def phones(self) -> str:
+        """Those of the likeliest whole syllable."""
+        parts = self.result.best(1)[0].parts
+        return " ".join(filter(None, (parts[each] for each in self.result.engine.network.spoken)))
+
+    def leaders(self, plane: str, count: int) -> list[tuple[str, float]]:
+        """A plane's likeliest members."""
+        masses, members = self.result.masses(plane), self.result.engine.namers[plane].members
+        order = np.argsort(-masses, kind="stable")[:count]
+        return [(members[at], masses.item(at)) for at in order.tolist()]
+
+
+def csv_lines(syllables: Iterable[Syllable], count: int, confidence: float | None) -> Iterator[str]:
+    for number, syllable in enumerate(syllables):
+        result = syllable.result
+        row = [(key, value) for key, value in syllable.place.items() if key != "spans"]
+        row += [("best", syllable.phones), ("best_mass", round(result.best(1)[0].mass, 6))]
+        answers = {} if confidence is None else result.answer(confidence)
+        for plane in result.engine.network.planes:
+            row += zip(
+                (f"{plane}_start", f"{plane}_end"), syllable.spans.get(plane, ()), strict=False
+            )
+            for rank, (member, mass) in enumerate(syllable.leaders(plane, count), 1):
+                row += [(f"{plane}_{rank}", member), (f"{plane}_{rank}_mass", round(mass, 6))]
+            row += [(f"{plane}_answer", answers[plane].name)] if answers else []
+        if not number:
+            # Without the mark, Excel reads IPA as Latin-1.
+            yield "\ufeff" + csv_line(key for key, _ in row)
+        yield csv_line(value for _, value in row)
+
+
+def csv_line(cells: Iterable[object]) -> str:
+    """An apostrophe keeps a spreadsheet from running text as a formula."""
+    text = io.StringIO()
+    csv.writer(text).writerow(
+        re.sub(r"^(?=[=+\-@\t\r])", "'", cell) if isinstance(cell, str) else cell for cell in cells
+    )
+    return text.getvalue()
+
+
+def part_times(syllables: Sequence[Syllable], seconds: float) -> list[dict[str, Interval]]:
+    """The parts of each best syllable that hold phones, each with a time of its own.
+
+    A coda and the next onset are found as one stretch, which they share by their numbers of phones.
+    """
+    runs: list[list[tuple[int, str, Interval]]] = []
+    reached = -1.0
+    for number, syllable in enumerate(syllables):
+        parts = syllable.result.best(1)[0].parts
+        for plane, (start, end) in syllable.spans.items():
+            if parts[plane]:
+                start = max(0.0, min(start, end - _SHORTEST))
+                end = min(seconds, max(end, start + _SHORTEST))
+                runs += [[]] if start > reached - 1e-6 else []
+                runs[-1].append((number, plane, Interval(start, end, parts[plane])))
+                reached = max(reached, end)
+    timed: list[dict[str, Interval]] = [{} for _ in syllables]
+    for run in runs:
+        spans = [span for _, _, span in run]
+        shares = np.cumsum([0, *((end - start) * len(text.split()) for start, end, text in spans)])
+        first, last = spans[0].start, max(span.end for span in spans)
+        edges = (first + (last - first) * shares / shares[-1]).round(6).tolist()
+        for (number, plane, span), (start, end) in zip(run, pairwise(edges), strict=True):
+            timed[number][plane] = Interval(start, end, span.text)
+    return timed
+
+
+def textgrid_text(syllables: Sequence[Syllable], planes: Iterable[str], seconds: float) -> str:
+    wholes: list[Interval] = []
+    tiers: dict[str, list[Interval]] = {plane: [] for plane in planes}
+    for syllable, parts in zip(syllables, part_times(syllables, seconds), strict=True):
+        spans, best = [*parts.values()], syllable.result.best(1)[0]
+        wholes.append(Interval(spans[0].start, spans[-1].end, syllable.phones))
+        for plane, member in best.parts.items():
+            if member:
+                tiers[plane].append(parts.get(plane, wholes[-1])._replace(text=member))
+    points = [
+        Interval(each.time or 0.0, each.time or 0.0, f"{each.result.best(1)[0].mass:.2f}")
+        for each in syllables
+    ]
+    grid, names = TextGrid(0.0, seconds, []), unique_names([NUCLEUS_TIER, "syllables", *tiers])
+    filled = [
+        textgrid.filled_tier(name, grid, intervals)
+        for name, intervals in zip(names[1:], [wholes, *tiers.values()], strict=True)
+    ]
+    grid.tiers.extend([*filled, Tier(NUCLEUS_TIER, 0.0, seconds, points, points=True)])
+    return textgrid.dumps(grid)
+
+
+def slf_text(syllables: Sequence[Syllable], name: str, seconds: float, count: int) -> str:
+    """A chain with a node after each constituent, and a link for each of its likeliest members."""
+    times = [0.0]
+    steps: list[list[tuple[str, float]]] = []
+    for syllable, parts in zip(syllables, part_times(syllables, seconds), strict=True):
+        if (start := next(iter(parts.values())).start) > times[-1]:
+            times.append(start)
+            steps.append([("", 1.0)])
+        for plane in syllable.spans:
+            times.append(parts[plane].end if plane in parts else times[-1])
+            steps.append(syllable.leaders(plane, count))
+    times.append(seconds)
+    links = [
+        f"S={node} E={node + 1} W={_htk_string(member) or '!NULL'} a={log(mass):.4f}"
+        for node, members in enumerate([*steps, [("", 1.0)]])
+        for member, mass in members
+        if mass > 0
+    ]
+    head = ["VERSION=1.0", f"UTTERANCE={_htk_string(name)}", f"N={len(times)} L={len(links)}"]
+    nodes = (f"I={node} t={time:.3f}" for node, time in enumerate(times))
+    return lines([*chain(head, nodes, (f"J={n} {link}" for n, link in enumerate(links)))])
+
+
+def _htk_string(text: str) -> str:
+    return re.sub(r"""[\\'"]""", r"\\\g<0>", "_".join(text.split()))

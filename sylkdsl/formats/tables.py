@@ -1,0 +1,91 @@
+"""Tables of measurements, as spreadsheets, R and Praat save them."""
+
+import csv
+import io
+import re
+from collections.abc import Collection
+from pathlib import Path
+
+import numpy as np
+
+from sylkdsl.acoustics.spectra import Track
+from sylkdsl.errors import SylkError
+from sylkdsl.formats.files import read_text
+from sylkdsl.spelling import listed, normalise, quoted, suggestion
+
+_MISSING = {"", "na", "n/a", "nan", "null", "none", "--undefined--", "?", ".", "-", "#n/a"}
+_THOUSANDS = re.compile(r"-?[1-9]\d{0,2},\d{3}")
+_NUMBER = re.compile(r"[+-]?(\d+[.,]?\d*|[.,]\d+)([eE][+-]?\d+)?")
+_HEADER_WITHIN = 20
+
+
+class Table:
+    """The header is the first row, under any separator, that has the most of the columns wanted."""
+
+    def __init__(self, path: Path, wanted: Collection[str]) -> None:
+        self.path = path
+        text, keys = normalise(read_text(path)), {_key(name) for name in wanted}
+        try:
+            offers = [
+                (len(keys & {*map(_key, row)}), len(row) > 1, -at, separator)
+                for separator in ",;\t"
+                for at, row in zip(
+                    range(_HEADER_WITHIN),
+                    csv.reader(io.StringIO(text), delimiter=separator),
+                    strict=False,
+                )
+            ]
+            *_, at, self._separator = max(offers, default=(0, False, 0, ","))
+            reader = csv.reader(io.StringIO(text), delimiter=self._separator)
+            rows = [(reader.line_num, row) for row in reader][-at:]
+        except csv.Error as error:
+            raise SylkError(f"{path} is not a table: {error}") from None
+        self._header = [name.strip() for name in rows[0][1]] if rows else []
+        if absent := [name for name in wanted if _key(name) not in map(_key, self._header)]:
+            advice = suggestion(absent[0], self._header)
+            raise SylkError(
+                f"{path} has no column {listed(quoted(absent), last='or')}. {advice}".strip()
+            )
+        body = [(line, row) for line, row in rows[1:] if "".join(row).strip() and row != rows[0][1]]
+        self.lines = [line for line, _ in body]
+        self._rows = [row for _, row in body]
+        if not body:
+            raise SylkError(f"{path} has no rows under its header")
+        width = len(self._header)
+        for line, row in body:
+            if "".join(row[width:]).strip() or "".join(self._header[len(row) :]):
+                raise SylkError(
+                    f"{path}:{line}: this row has {len(row)} cells, and the header {width}"
+                )
+
+    def texts(self, column: str) -> list[str]:
+        exact = [at for at, name in enumerate(self._header) if name == column]
+        places = exact or [at for at, name in enumerate(self._header) if _key(name) == _key(column)]
+        if len(places) > 1:
+            raise SylkError(f"{self.path} has {len(places)} columns called `{column}`")
+        return [row[places[0]].strip() for row in self._rows]
+
+    def numbers(self, column: str) -> Track:
+        """NaN where a cell has no value."""
+        cells = [cell.replace("−", "-") for cell in self.texts(column)]
+        commas = [cell for cell in cells if "," in cell]
+        has_points = any("." in cell.strip(".") for cell in cells)
+        may_be_thousands = self._separator != ";" and all(map(_THOUSANDS.fullmatch, commas))
+        for line, cell in zip(self.lines, cells, strict=True):
+            if cell.lower() not in _MISSING and not _NUMBER.fullmatch(cell):
+                raise SylkError(
+                    f"{self.path}:{line}: {cell!r:.40} in `{column}` is not a plain number"
+                )
+            if "," in cell and (has_points or may_be_thousands):
+                raise SylkError(
+                    f"{self.path}:{line}: the comma in `{cell}` could mark decimals or thousands. "
+                    f"Save `{column}` with decimal points and no separator"
+                )
+        plain = [
+            np.nan if cell.lower() in _MISSING else float(cell.replace(",", ".")) for cell in cells
+        ]
+        return np.clip(plain, -1e30, 1e30).astype(np.float32)
+
+
+def _key(name: str) -> str:
+    return " ".join(name.split()).casefold()

@@ -1,0 +1,227 @@
+"""Classifying recordings, or the rows of a table."""
+
+from collections.abc import Iterator, Mapping
+from functools import cache, partial
+from itertools import chain, groupby
+from pathlib import Path
+from threading import Lock
+from typing import NamedTuple, get_args
+
+import numpy as np
+
+from sylkdsl.acoustics.excerpt import Excerpt, Placement
+from sylkdsl.acoustics.spectra import FRAME_RATE, RATE, Track
+from sylkdsl.errors import SylkError
+from sylkdsl.evidence.arrays import Floats, Ints
+from sylkdsl.evidence.engine import Engine, Solution
+from sylkdsl.evidence.result import Result
+from sylkdsl.evidence.scheduler import Schedule
+from sylkdsl.formats.results import Syllable
+from sylkdsl.jobs.corpus import Clip, Recording, find_recordings, note_files, read_references
+from sylkdsl.jobs.measuring import Placed, Placer, excerpts, logged, speaker_norms
+from sylkdsl.jobs.options import DEFAULTS, DataOptions
+from sylkdsl.jobs.table_data import TableData
+from sylkdsl.learning.model import TABLE, Given, Model
+from sylkdsl.learning.panel import Judge, Weighing
+from sylkdsl.model.processes import Measurement
+from sylkdsl.parallel import in_parallel
+
+_ROWS_AT_ONCE = 2_000
+_SECONDS_AT_ONCE = 100
+
+
+class Batch(NamedTuple):
+    """The syllables of one clip, or some rows of a table."""
+
+    file: Path
+    clip: Clip | None
+    rows: Ints
+    """Their numbers among the labelled syllables or the table's rows."""
+    places: Floats
+    """Times or lines."""
+    spans: Mapping[str, Floats]
+    engine: Engine
+    solution: Solution
+    first: int = 0
+    """Its first column in the solution, which short clips share."""
+
+    @property
+    def columns(self) -> slice:
+        return slice(self.first, self.first + len(self.rows))
+
+    def syllables(self) -> Iterator[Syllable]:
+        spans = {plane: each.round(4).tolist() for plane, each in self.spans.items()}
+        for at, place in enumerate(self.places.round(4).tolist()):
+            yield Syllable(
+                self.file,
+                place if self.clip else None,
+                None if self.clip else int(place),
+                {plane: tuple(each[at]) for plane, each in spans.items()},
+                Result(self.engine, self.solution, self.first + at),
+            )
+
+
+class Classifier:
+    """A model, ready for one starting point. `alphabet` is the spelling of the results."""
+
+    def __init__(
+        self,
+        model: Model,
+        given: Given = "audio",
+        *,
+        alphabet: str | None = None,
+        weighing: Weighing = "fitted",
+        schedule: Schedule | None = None,
+    ) -> None:
+        if given not in get_args(Given):
+            raise SylkError(f"what is given is one of {', '.join(get_args(Given))}, not `{given}`")
+        self.model = model
+        self.given = given
+        self.schedule = schedule
+        panel = (
+            model.panels.get(TABLE) or model.panels["segments" if given == "segments" else "nuclei"]
+        )
+        network = model.network.respelled(model.spec.alphabet(alphabet).spell)
+        self.judge = Judge(Engine(network, "constrained"), panel, weighing)
+
+    def classify(self, source: str | Path, options: DataOptions = DEFAULTS) -> Iterator[Syllable]:
+        """Each syllable of a recording, a folder of them or a table, in order."""
+        return (each for batch in self.batches(Path(source), options) for each in batch.syllables())
+
+    def batches(self, source: Path, options: DataOptions = DEFAULTS) -> Iterator[Batch]:
+        if TABLE in self.model.panels:
+            data = TableData(self.model.spec, source, None, options.speaker)
+            return self.of_table(data, np.arange(len(data.speakers)))
+        return self.of_recordings(self.recordings(source, options), options)
+
+    def recordings(self, source: Path, options: DataOptions) -> list[Recording]:
+        """With references, where the starting point needs them."""
+        found = find_recordings(source)
+        if self.given == "audio":
+            return found
+        lacking = [
+            each for each in found if self.given == "segments" or each.marked_nuclei() is None
+        ]
+        if lacking:
+            _, coverage = read_references(
+                self.model.spec, lacking, options.alphabet, options.tiers, options.note
+            )
+            coverage.note_failures(options.note)
+        return [each for each in found if each.labels]
+
+    def of_table(self, data: TableData, rows: Ints) -> Iterator[Batch]:
+        values = {name: np.hstack(pieces) for name, pieces in data.values.items()}
+        for some in np.split(rows, range(_ROWS_AT_ONCE, len(rows), _ROWS_AT_ONCE)):
+            solution = self.judge.judge(
+                partial(_table_values, values, some), len(some), self.schedule
+            )
+            lines = np.array(data.table.lines, float)[some]
+            yield Batch(data.table.path, None, some, lines, {}, self.judge.engine, solution)
+
+    def of_recordings(self, recordings: list[Recording], options: DataOptions) -> Iterator[Batch]:
+        rate = min(self.model.rate, RATE)
+        narrow = [each for each in recordings if each.header.rate < rate]
+        note_files(
+            narrow, f"sampled below the model's {rate} Hz, which will cost accuracy", options.note
+        )
+        clips, heard = [clip for each in recordings for clip in each.clips()], set()
+        for batch in self.of_clips(clips, options):
+            heard.update([batch.file] * bool(len(batch.rows)))
+            yield batch
+        empty = [each for each in recordings if each.path not in heard]
+        note_files(empty, "with no syllable", options.note)
+
+    def of_clips(self, clips: list[Clip], options: DataOptions) -> Iterator[Batch]:
+        run = _Run(self, clips)
+        with options.progress("Classifying", len(clips)) as step:
+            for batch in chain.from_iterable(in_parallel(run.batches, _bundles(clips))):
+                step()
+                yield batch
+
+
+def _bundles(clips: list[Clip]) -> Iterator[list[Clip]]:
+    """Short clips are judged together, since most of a step's cost is the same for one or many."""
+    starts = np.cumsum([0, *(clip.last - clip.first + 1 for clip in clips)]) // _SECONDS_AT_ONCE
+    for _, numbers in groupby(range(len(clips)), starts.item):
+        yield [clips[number] for number in numbers]
+
+
+def _table_values(values: Mapping[str, Track], some: Ints, process: str, rows: Ints) -> Track:
+    return values[process][some[rows]]
+
+
+class _Run:
+    """Only times reach the tests from here: a reference's members and phones are never read."""
+
+    def __init__(self, classifier: Classifier, clips: list[Clip]) -> None:
+        self._classifier = classifier
+        self._model = model = classifier.model
+        self._placer = Placer(model.network, model.nucleus)
+        self._marked = cache(Recording.marked_nuclei)
+        self._norms = cache(self._speaker_norms)
+        self._lock = Lock()
+        recordings = dict.fromkeys(clip.recording for clip in clips)
+        self._clips = [clip for recording in recordings for clip in recording.clips()]
+
+    def _placed(self, clip: Clip) -> tuple[Excerpt, Placed]:
+        excerpt, given = excerpts(clip, self._model.first_pass)(0), self._classifier.given
+        if given == "audio":
+            return excerpt, self._placer.from_audio(clip, excerpt)
+        if given == "nuclei" and (marked := self._marked(clip.recording)) is not None:
+            return excerpt, self._placer.from_nuclei(clip, excerpt, marked)
+        assert clip.recording.reference
+        bounds = clip.recording.reference.bounds
+        if given == "segments":
+            return excerpt, self._placer.from_segments(clip, bounds)
+        return excerpt, self._placer.from_nuclei(clip, excerpt, self._placer.nuclei(bounds))
+
+    def batches(self, clips: list[Clip]) -> list[Batch]:
+        placings = [self._placed(clip) for clip in clips]
+        firsts = np.cumsum([0, *(len(placed.rows) for _, placed in placings)]).tolist()
+
+        def measure(process: str, columns: Ints) -> Track:
+            shares = np.split(columns, np.searchsorted(columns, firsts[1:-1]))
+            each = zip(clips, placings, shares, firsts, strict=False)
+            return np.vstack(
+                [
+                    self._values(clip, excerpt, placed.placement.only(share - first), process)
+                    for clip, (excerpt, placed), share, first in each
+                    if len(share)
+                ]
+            )
+
+        judge = self._classifier.judge
+        solution = judge.judge(measure, firsts[-1], self._classifier.schedule)
+        batches = []
+        for clip, (_, (rows, times, placement)), first in zip(
+            clips, placings, firsts, strict=False
+        ):
+            path, length = clip.recording.path, clip.recording.header.seconds
+            spans = {
+                plane: (clip.start + placement.spans[plane] / FRAME_RATE).clip(0, length)
+                for plane in self._model.network.spoken
+            }
+            batches.append(Batch(path, clip, rows, times, spans, judge.engine, solution, first))
+        return batches
+
+    def _values(self, clip: Clip, excerpt: Excerpt, placement: Placement, process: str) -> Track:
+        columns = []
+        for each in self._model.spec.processes[process]:
+            measured = logged(excerpt.measure(each, placement), each)
+            if each.by_speaker:
+                with self._lock:
+                    mean, spread = self._norms(clip.recording.speaker, process)[each]
+                measured = (measured - mean) / spread
+            columns.append(measured)
+        return np.hstack(columns)
+
+    def _speaker_norms(self, speaker: str, process: str) -> dict[Measurement, tuple[Track, Track]]:
+        """This takes a pass over all of a speaker's recordings, when it is first needed."""
+        values: dict[Measurement, list[Track]] = {
+            m: [] for m in self._model.spec.processes[process] if m.by_speaker
+        }
+        for clip in (clip for clip in self._clips if clip.recording.speaker == speaker):
+            excerpt, placed = self._placed(clip)
+            for each in values if len(placed.rows) else ():
+                values[each].append(logged(excerpt.measure(each, placed.placement), each))
+        return {each: speaker_norms(np.concatenate(found), each) for each, found in values.items()}

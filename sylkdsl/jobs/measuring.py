@@ -1,0 +1,131 @@
+"""Placing syllables in a clip from each starting point, and measuring them."""
+
+from collections.abc import Callable, Hashable, Sequence
+from functools import cache, partial
+from typing import NamedTuple
+
+import numpy as np
+from numpy.random import Generator
+
+from sylkdsl.acoustics.excerpt import FURTHEST_NEIGHBOUR, Excerpt, Placement
+from sylkdsl.acoustics.spectra import FRAME_RATE, Track
+from sylkdsl.evidence.arrays import Floats, Ints
+from sylkdsl.formats.audio import read_sound
+from sylkdsl.formats.cache import Cache
+from sylkdsl.jobs.corpus import Clip
+from sylkdsl.learning import first_pass
+from sylkdsl.learning.perceptron import Layers
+from sylkdsl.model.network import Network
+from sylkdsl.model.processes import Measurement
+
+FEWEST_FOR_A_SPEAKER = 3
+"""With fewer syllables a speaker has no mean to speak of, and normalised values are missing."""
+_ROUGH_BOUNDARY, _ROUGH_NUCLEUS = 0.8, 1.2
+"""Frames: how far training moves them, so that tests tolerate a rough alignment."""
+
+
+class Placed(NamedTuple):
+    rows: Ints
+    """Which of the recording's syllables or nuclei these are."""
+    times: Floats
+    placement: Placement
+
+
+def excerpts(clip: Clip, layers: Layers, store: Cache | None = None) -> Callable[[float], Excerpt]:
+    """Gives the clip under any warp. All share one reading of the sound, and its tracks."""
+    samples = cache(partial(read_sound, clip.recording.path, clip.start, clip.end))
+    tracks: dict[Hashable, Track] = {}
+
+    def keep(key: Hashable, compute: Callable[[], Track]) -> Track:
+        if key not in tracks and store:
+            place = clip.recording.digest, clip.start, clip.end, key
+            tracks[key] = store.keep(place, lambda: {"track": compute()})["track"]
+        elif key not in tracks:
+            tracks[key] = compute()
+        return tracks[key]
+
+    return partial(Excerpt, samples, keep, partial(first_pass.listen, layers))
+
+
+class Placer:
+    def __init__(self, network: Network, nucleus: str) -> None:
+        self._network = network
+        self._nucleus = network.spoken.index(nucleus)
+
+    def nucleus_spans(self, bounds: Floats) -> Floats:
+        return bounds[:, self._nucleus : self._nucleus + 2]
+
+    def nuclei(self, bounds: Floats) -> Floats:
+        middles: Floats = self.nucleus_spans(bounds).mean(axis=1)
+        return middles
+
+    def from_segments(self, clip: Clip, bounds: Floats, random: Generator | None = None) -> Placed:
+        times = self.nuclei(bounds)
+        rows = clip.owns(times)
+        edges = clip.frames(bounds[rows])
+        if random:
+            # The two edges of an empty part move together, so that it stays empty.
+            distinct = np.cumsum(np.diff(edges, prepend=edges[:, :1]) > 0, axis=1, dtype=int)
+            moves = np.take_along_axis(random.normal(0, _ROUGH_BOUNDARY, edges.shape), distinct, 1)
+            edges = np.sort(edges + moves, axis=1)
+        spans = {name: edges[:, at : at + 2] for at, name in enumerate(self._network.spoken)}
+        return Placed(rows, times[rows], self._placement(spans, _gaps(times)[rows]))
+
+    def from_nuclei(
+        self, clip: Clip, excerpt: Excerpt, times: Floats, random: Generator | None = None
+    ) -> Placed:
+        """Every plane before the nucleus gets all the consonants before it, and likewise after."""
+        rows = clip.owns(times)
+        nuclei, gaps = clip.frames(times[rows]), _gaps(times)[rows]
+        if random:
+            moves = random.normal(0, _ROUGH_NUCLEUS, len(rows))
+            nuclei, gaps = nuclei + moves, gaps + moves[:, None] * [1, -1]
+        edges = first_pass.estimate_bounds(excerpt.heard(), nuclei, gaps)
+        sides = [int(np.sign(at - self._nucleus)) + 1 for at in range(len(self._network.spoken))]
+        spans = {
+            name: edges[:, at : at + 2]
+            for name, at in zip(self._network.spoken, sides, strict=True)
+        }
+        return Placed(rows, times[rows], self._placement(spans, gaps))
+
+    def from_audio(self, clip: Clip, excerpt: Excerpt) -> Placed:
+        silent = not np.ptp(excerpt.mel()) > 0.01
+        found = np.zeros(0) if silent else first_pass.detect_nuclei(excerpt.heard()[1])
+        return self.from_nuclei(clip, excerpt, (clip.start + found / FRAME_RATE).round(6))
+
+    def _placement(self, spans: dict[str, Floats], gaps: Floats) -> Placement:
+        for unit in self._network.units:
+            if inside := [spans[name] for name in self._network.planes_in[unit] if name in spans]:
+                spans[unit] = np.column_stack([inside[0][:, 0], inside[-1][:, 1]])
+        return Placement(spans, gaps)
+
+
+def _gaps(times: Floats) -> Floats:
+    between = np.diff(times, prepend=-np.inf, append=np.inf) * FRAME_RATE
+    return np.minimum(np.column_stack([between[:-1], between[1:]]), FURTHEST_NEIGHBOUR)
+
+
+def logged(values: Track, measurement: Measurement) -> Track:
+    """What has no logarithm, such as the 0 that some tables hold for no value, is missing."""
+    return np.log(np.where(values > 0, values, np.nan)) if measurement.log else values
+
+
+def speaker_norms(values: Track, measurement: Measurement) -> tuple[Track, Track]:
+    """What to subtract and divide by, given all of one speaker's values."""
+    known = np.isfinite(values)
+    counts = known.sum(axis=0).astype(np.float32)
+    counts[counts < FEWEST_FOR_A_SPEAKER] = np.nan
+    mean = np.where(known, values, 0).sum(axis=0) / counts
+    spread = np.sqrt(np.where(known, (values - mean) ** 2, 0).sum(axis=0) / counts) + 1e-6
+    return mean, spread if measurement.by_speaker == "normalised" else np.ones_like(spread)
+
+
+def finished(values: Track, measurement: Measurement, speakers: Sequence[str]) -> Track:
+    """Syllables × columns, logged and set against the speaker if the spec says so."""
+    values = logged(values, measurement)
+    if measurement.by_speaker:
+        values, names = values.copy(), np.asarray(speakers)
+        for speaker in np.unique(names):
+            mean, spread = speaker_norms(values[names == speaker], measurement)
+            values[names == speaker] = (values[names == speaker] - mean) / spread
+    return values

@@ -1,0 +1,33 @@
+"""What the jobs on speech share: how to read the data, and where to say how they are going."""
+
+import warnings
+from collections.abc import Callable, Iterator
+from contextlib import AbstractContextManager, contextmanager
+
+from attrs import frozen
+
+from sylkdsl.formats.tiers import TierChoice
+
+Progress = Callable[[str, int], AbstractContextManager[Callable[[], None]]]
+"""Given a title and a number of steps, gives a function to call after each."""
+
+
+@contextmanager
+def no_progress(_title: str, _steps: int) -> Iterator[Callable[[], None]]:
+    yield lambda: None
+
+
+@frozen(kw_only=True)
+class DataOptions:
+    alphabet: str | None = None
+    tiers: TierChoice = TierChoice()  # noqa: RUF009 - it is immutable
+    label: str | None = None
+    """For a table, the column of phones."""
+    speaker: str | None = None
+    cache: bool = True
+    progress: Progress = no_progress
+    note: Callable[[str], None] = warnings.warn
+    """Told of whatever is left out, or falls short."""
+
+
+DEFAULTS = DataOptions()

@@ -1,0 +1,84 @@
+"""A table of measurements, with a syllable in each row."""
+
+from collections import Counter
+from collections.abc import Iterator, Mapping
+from itertools import chain
+from pathlib import Path
+
+import numpy as np
+
+from sylkdsl.acoustics.spectra import Track
+from sylkdsl.errors import SylkError
+from sylkdsl.evidence.arrays import Ints
+from sylkdsl.formats.tables import Table
+from sylkdsl.jobs.measuring import finished
+from sylkdsl.jobs.syllabify import Coverage, Unparsed
+from sylkdsl.jobs.transcripts import Transcripts, Word, candidate_alphabets
+from sylkdsl.jobs.words import WordParser
+from sylkdsl.model.processes import Measurement
+from sylkdsl.model.spec import Spec
+
+
+def table_processes(spec: Spec) -> dict[str, tuple[Measurement, ...]]:
+    """The processes that some test uses and that read nothing but columns."""
+    used = {name for test in spec.network.tests.values() for name in test.processes}
+    return {n: p for n, p in spec.processes.items() if n in used and all(m.is_column for m in p)}
+
+
+class TableData:
+    def __init__(self, spec: Spec, path: Path, label: str | None, speaker: str | None) -> None:
+        self._spec = spec
+        self._label = label
+        processes = table_processes(spec)
+        if not processes:
+            raise SylkError(
+                f'{path} is no folder, and no test of the spec uses a table\'s `column("...")`'
+            )
+        measurements = [each for process in processes.values() for each in process]
+        if speaker is None and any(each.by_speaker for each in measurements):
+            raise SylkError(
+                "the spec sets measurements against their speaker: add --speaker COLUMN"
+            )
+        columns = dict.fromkeys(str(name) for each in measurements for name in each.arguments)
+        self.table = Table(path, [*columns, *filter(None, [label, speaker])])
+        self.speakers = self.table.texts(speaker) if speaker else [""] * len(self.table.lines)
+        if speaker and "" in self.speakers:
+            raise SylkError(
+                f"{path}:{self.table.lines[self.speakers.index('')]}: `{speaker}` is empty"
+            )
+        numbers = {name: self.table.numbers(name) for name in columns}
+        self.values: Mapping[str, list[Track]] = {
+            name: [
+                finished(np.column_stack([numbers[str(c)] for c in m.arguments]), m, self.speakers)
+                for m in process
+            ]
+            for name, process in processes.items()
+        }
+
+    def words(self) -> Iterator[Word]:
+        if self._label is None:
+            raise SylkError("say which column holds each row's phones: add --label COLUMN")
+        for line, text in zip(self.table.lines, self.table.texts(self._label), strict=True):
+            yield Word("", text.split(), self.table.path, line)
+
+    def label_counts(self) -> Counter[str]:
+        return Counter(chain.from_iterable(word.labels for word in self.words()))
+
+    def members(self, alphabet: str | None) -> tuple[Ints, Coverage]:
+        """Rows × planes, all -1 where a label is not one syllable; and which labels those are."""
+        transcripts = Transcripts(self, candidate_alphabets(self._spec, alphabet), self.table.path)
+        transcripts.require_known_labels()
+        parser, planes = WordParser(self._spec, transcripts.alphabet), self._spec.network.planes
+        found = Coverage(transcripts.alphabet.name, len(self.speakers))
+        members = np.full((len(self.speakers), len(planes)), -1)
+        for row, word in enumerate(self.words()):
+            parse = parser.parse(word.labels)
+            if len(parse.ends) == 1 and not parse.others:
+                parts = parser.parts(parse, 0, parse.ends[0])
+                members[row] = [
+                    plane.index.get(parts.get(name), -1) for name, plane in planes.items()
+                ]
+            else:
+                fault = parse.failure or ("not one syllable", " ".join(word.labels))
+                found.failures.append(Unparsed(word, *fault))
+        return members, found

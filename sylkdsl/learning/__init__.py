@@ -1,0 +1,1 @@
+"""Classifiers, training and evaluation. What is learned is plain arrays."""

@@ -1,0 +1,145 @@
+"""The first pass: a small network that hears each 10 ms in its context.
+
+It gives the chance of each phone, which `posteriors` pools, and of being in the first, middle or
+last third of a nucleus, from which nuclei are detected and spans are estimated. It learns from
+every frame of a corpus, which is some 25 examples for each that a test on whole syllables gets.
+"""
+
+from collections.abc import Callable, Sequence
+from typing import NamedTuple
+
+import numpy as np
+from numpy.random import Generator
+
+from sylkdsl.acoustics.excerpt import FURTHEST_NEIGHBOUR
+from sylkdsl.acoustics.spectra import MEL_BANDS, Track, cosines, warping
+from sylkdsl.evidence.arrays import Floats, Ints
+from sylkdsl.learning.perceptron import Layers, Recipe, fit, logits, softmax
+
+SILENCE = 0
+"""The phone class of a pause, and the role of whatever is outside a nucleus."""
+_FIRST, _MIDDLE, _LAST = 1, 2, 3
+_ROLES = 4
+
+_CONTEXT = np.array([-11, -8, -6, -4, -2, -1, 0, 1, 2, 4, 6, 8, 11])
+_MARGIN = 14
+_WARPS = np.array([warping(bands) for bands in np.linspace(-1.6, 1.6, 8)])
+_CHANNEL = cosines(MEL_BANDS, 4).T * 0.5
+_FRAMES_AT_ONCE = 1024
+_SMOOTHING = np.exp(-0.5 * np.arange(-3, 4) ** 2) / np.sqrt(2 * np.pi)
+_LEAST_PEAK, _LEAST_DIP = 0.15, 0.07
+_SHORTEST_PAUSE = 5
+
+
+class Frames(NamedTuple):
+    """One excerpt's mel spectra, and each frame's phone and role, or -1 where unknown."""
+
+    mel: Track
+    targets: Ints
+
+
+def roles(length: int, nuclei: Floats) -> Ints:
+    """Each frame's role, given the start and end of each nucleus."""
+    found = np.full(length, SILENCE)
+    for start, end in np.rint(nuclei).astype(int).tolist():
+        inside = np.arange(max(start, 0), min(end, length))
+        found[inside] = _FIRST + ((inside + 0.5 - start) * 3 / max(end - start, 1)).astype(int)
+    return found
+
+
+def recipe_for(frames: int) -> Recipe:
+    """A small corpus gets a smaller network, and more passes over its data."""
+    if frames > 150_000:
+        return Recipe((320, 256, 256), min(frames // 90, 5_500), 512, 3e-3)
+    return Recipe((192, 192), max(frames // 30, 400), 256, 3e-3, dropout=0.1)
+
+
+def train(excerpts: Sequence[Frames], phones: int, on_step: Callable[[], None]) -> Layers:
+    mel = np.concatenate([_padded(each.mel) for each in excerpts])
+    targets = np.concatenate(
+        [
+            np.pad(each.targets, ((_MARGIN, _MARGIN), (0, 0)), constant_values=-1)
+            for each in excerpts
+        ]
+    )
+    # Pauses are many and easy, so only every third of their frames is used.
+    usable = (targets[:, 0] > SILENCE) | (
+        (targets[:, 0] == SILENCE) & (np.arange(len(mel)) % 3 == 0)
+    )
+    places = np.flatnonzero(usable)
+
+    def draw(random: Generator, count: int) -> tuple[Track, Ints]:
+        """Each example as if at another tempo, from another vocal tract and microphone."""
+        at = random.choice(places, count)
+        reach = np.rint(_CONTEXT * random.uniform(0.8, 1.25, (count, 1))).astype(int)
+        windows = mel[at[:, None] + reach].reshape(len(_WARPS), -1, MEL_BANDS) @ _WARPS
+        windows = windows.reshape(count, -1, MEL_BANDS)
+        windows += (random.standard_normal((count, len(_CHANNEL)), np.float32) @ _CHANNEL)[:, None]
+        return windows.reshape(count, -1), targets[at]
+
+    recipe = recipe_for(sum(len(each.mel) for each in excerpts))
+    return fit(draw, len(_CONTEXT) * MEL_BANDS, [phones + 1, _ROLES], recipe, on_step)
+
+
+def _padded(mel: Track) -> Track:
+    quiet = np.tile(np.percentile(mel, 5, axis=0).astype(np.float32), (_MARGIN, 1))
+    return np.concatenate([quiet, mel, quiet])
+
+
+def listen(layers: Layers, mel: Track) -> tuple[Track, Track]:
+    """For each frame, the chance of each phone and of each role."""
+    padded, places = _padded(mel), np.arange(len(mel))[:, None] + _CONTEXT + _MARGIN
+    pieces = np.split(places, range(_FRAMES_AT_ONCE, len(mel), _FRAMES_AT_ONCE))
+    scores = np.concatenate([logits(layers, padded[at].reshape(len(at), -1)) for at in pieces])
+    return softmax(scores[:, :-_ROLES]), softmax(scores[:, -_ROLES:])
+
+
+def detect_nuclei(chances: Track) -> Floats:
+    """The peaks in the chance of a nucleus's middle, where a dip sets them apart. In frames."""
+    curve = np.convolve(np.pad(chances[:, _MIDDLE], 4), _SMOOTHING, "valid")
+    inner = curve[1:-1]
+    peaks: list[int] = []
+    for at in np.flatnonzero(
+        (inner > curve[:-2]) & (inner >= curve[2:]) & (inner > _LEAST_PEAK)
+    ).tolist():
+        if not peaks or inner[peaks[-1] : at].min() < min(inner[peaks[-1]], inner[at]) - _LEAST_DIP:
+            peaks.append(at)
+        elif inner[at] > inner[peaks[-1]]:
+            peaks[-1] = at
+    return np.array([peak + 0.5 for peak in peaks])
+
+
+def estimate_bounds(heard: tuple[Track, Track], nuclei: Floats, gaps: Floats) -> Floats:
+    """Syllables × 4: where the consonants before each nucleus start, then its own start and end,
+    and where the consonants after it end. Neighbours share the consonants between them."""
+    before, start = _consonants(heard, nuclei, gaps[:, 0], -1)
+    after, end = _consonants(heard, nuclei, gaps[:, 1], 1)
+    return np.asarray(np.rint(nuclei)[:, None] + np.column_stack([-before, -start, end, after]))
+
+
+def _consonants(
+    heard: tuple[Track, Track], nuclei: Floats, gaps: Floats, direction: int
+) -> tuple[Ints, Ints]:
+    """Going out from each nucleus: how far off the least vowel-like stretch ends, and begins."""
+    steps = np.arange(FURTHEST_NEIGHBOUR)
+    at = np.rint(nuclei).astype(int)[:, None] + direction * steps - (direction < 0)
+    inside = (at >= 0) & (at < len(heard[1]))
+    at, reached = at.clip(0, len(heard[1]) - 1), steps < gaps[:, None]
+    role = heard[1][at]
+
+    def running(values: Floats) -> Floats:
+        return np.pad(np.cumsum(values * reached, axis=1), ((0, 0), (1, 0)))
+
+    vocalic = running(np.where(inside, 0.5 - role[..., SILENCE], -0.5))
+    fall = vocalic - np.minimum.accumulate(vocalic[:, ::-1], axis=1)[:, ::-1]
+    near = fall.argmax(axis=1)
+    far = np.where(np.arange(vocalic.shape[1]) >= near[:, None], vocalic, np.inf).argmin(axis=1)
+    # Where two nuclei meet, the boundary is where the end of one gives way to the next.
+    meeting = running(direction * (role[..., _LAST] - role[..., _FIRST])).argmax(axis=1)
+    near, far = np.where(far == near, meeting, near), np.where(far == near, meeting, far)
+    silent = (
+        ((heard[0][at, SILENCE] > 0.6) | ~inside)
+        & (steps >= near[:, None])
+        & (steps < far[:, None])
+    )
+    return np.where(silent.sum(axis=1) >= _SHORTEST_PAUSE, silent.argmax(axis=1), far), near

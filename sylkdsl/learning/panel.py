@@ -1,0 +1,146 @@
+"""A network's trained tests, and what they say of some syllables."""
+
+from collections import defaultdict
+from collections.abc import Callable, Mapping
+from typing import Literal, NamedTuple
+
+import numpy as np
+from attrs import frozen
+
+from sylkdsl.acoustics.spectra import Track
+from sylkdsl.evidence.arrays import Bools, Floats, Ints
+from sylkdsl.evidence.dependence import Dependence
+from sylkdsl.evidence.engine import Engine, Solution
+from sylkdsl.evidence.inputs import Evidence, Layout
+from sylkdsl.evidence.scheduler import Schedule, Scheduler
+from sylkdsl.learning.classifiers import Arrays, gaussian_likelihoods, perceptron_likelihoods
+
+Weighing = Literal["fitted", "determinant", "independent"]
+Measure = Callable[[str, Ints], Track]
+"""A process's values for some of the syllables."""
+
+_DOUBT = 1e-3
+"""No trained test is sure: this share of its mass stays as the prior has it."""
+
+
+class Head(NamedTuple):
+    """Where one test's likelihoods are among a classifier's outputs."""
+
+    first: int
+    classes: tuple[int, ...]
+    """The classes that had examples."""
+
+
+@frozen(eq=False)
+class Classifier:
+    processes: tuple[str, ...]
+    arrays: Arrays
+    heads: Mapping[str, Head]
+
+    def likelihoods(self, values: Track) -> Floats:
+        judge = gaussian_likelihoods if "means" in self.arrays else perceptron_likelihoods
+        return judge(self.arrays, values)
+
+
+@frozen(eq=False)
+class Panel:
+    """The tests trained for one starting point. A test declared twice is in it once."""
+
+    classifiers: list[Classifier]
+    dependence: Dependence
+    skills: Floats
+    """The share of the doubt among its classes that each test removed, on held-out speakers."""
+
+    @property
+    def tests(self) -> tuple[str, ...]:
+        return tuple(sorted(test for each in self.classifiers for test in each.heads))
+
+
+class Hearing:
+    """Evidence on some syllables, gathered as tests are run. Nothing is measured unasked."""
+
+    def __init__(
+        self, classifiers: list[Classifier], layout: Layout, measure: Measure, count: int
+    ) -> None:
+        self._classifiers = classifiers
+        self._measure = measure
+        self._layout = layout
+        self._values: dict[str, Track] = {}
+        self._measured: dict[str, Bools] = defaultdict(lambda: np.zeros(count, bool))
+        self._consulted = np.zeros((len(classifiers), count), bool)
+        self._said = np.repeat(layout.priors, count, axis=1)
+        self._able = np.zeros((len(layout.tests), count), bool)
+        self.tried = self._able.copy()
+
+    @property
+    def ran(self) -> Bools:
+        """Tests × syllables. A test that lacks a value is tried, but abstains."""
+        return self.tried & self._able
+
+    @property
+    def masses(self) -> Floats:
+        return np.where(self.ran[self._layout.segments.labels], self._said, self._layout.priors)
+
+    def run(self, chosen: Bools) -> None:
+        self.tried |= chosen
+        for classifier, consulted in zip(self._classifiers, self._consulted, strict=True):
+            tests = [self._layout.numbers[test] for test in classifier.heads]
+            rows = np.flatnonzero(chosen[tests].any(axis=0) & ~consulted)
+            if not len(rows):
+                continue
+            consulted[rows] = True
+            values = np.hstack([self._values_of(each, rows) for each in classifier.processes])
+            whole = np.isfinite(values).all(axis=1)
+            logs = classifier.likelihoods(values[whole])
+            for test, (first, classes) in classifier.heads.items():
+                self._note(test, classes, rows[whole], logs[:, first : first + len(classes)])
+
+    def _values_of(self, process: str, rows: Ints) -> Track:
+        measured = self._measured[process]
+        if len(new := rows[~measured[rows]]):
+            values = self._measure(process, new)
+            if process not in self._values:
+                self._values[process] = np.empty((len(measured), values.shape[1]), np.float32)
+            self._values[process][new], measured[new] = values, True
+        return self._values[process][rows]
+
+    def _note(self, test: str, classes: tuple[int, ...], syllables: Ints, logs: Floats) -> None:
+        """A class without examples keeps its prior; the others share the rest by Bayes's rule."""
+        rows = self._layout.rows[test].start + np.array(classes)
+        priors = self._layout.priors[rows]
+        masses = priors * np.exp(logs - logs.max(axis=1, keepdims=True)).T
+        masses *= (1 - _DOUBT) * priors.sum() / masses.sum(axis=0)
+        self._said[rows[:, None], syllables] = masses + _DOUBT * priors
+        self._able[self._layout.numbers[test], syllables] = True
+
+
+class Judge:
+    """Runs a panel's tests and combines what they say."""
+
+    def __init__(self, engine: Engine, panel: Panel, weighing: Weighing = "fitted") -> None:
+        self.engine = engine
+        self.panel = panel
+        self.layout = engine.layout(panel.tests)
+        dependence = panel.dependence
+        methods = {"fitted": dependence.weights, "determinant": dependence.discounts}
+        self._weigh = methods.get(weighing)
+        self.scheduler = Scheduler(engine, self.layout, panel.skills, dependence.novelty)
+
+    def judge(self, measure: Measure, count: int, schedule: Schedule | None = None) -> Solution:
+        hearing = Hearing(self.panel.classifiers, self.layout, measure, count)
+        undecided = np.arange(count if schedule else 0)
+        while schedule and len(undecided):
+            ran, chosen = hearing.ran[:, undecided], np.zeros_like(hearing.tried)
+            masses = self.solve(hearing.masses[:, undecided], ran).joint.marginals
+            chosen[:, undecided] = self.scheduler.choose(
+                masses, ran, hearing.tried[:, undecided], schedule
+            )
+            hearing.run(chosen)
+            undecided = np.flatnonzero(chosen.any(axis=0))
+        if not schedule:
+            hearing.run(~hearing.tried)
+        return self.solve(hearing.masses, hearing.ran)
+
+    def solve(self, masses: Floats, ran: Bools) -> Solution:
+        weights = self._weigh(ran) if self._weigh else None
+        return next(self.engine.solve(Evidence(self.layout, masses, ran, weights)))[1]

@@ -1,0 +1,223 @@
+"""Training a panel: classifiers first, then their weights on speakers that they have not heard."""
+
+from collections import defaultdict
+from collections.abc import Callable, Iterator, Mapping
+from contextlib import AbstractContextManager
+from functools import partial
+from typing import NamedTuple, Protocol
+
+import numpy as np
+from numpy.typing import NDArray
+
+from sylkdsl.acoustics.spectra import Track
+from sylkdsl.errors import SylkError
+from sylkdsl.evidence.arrays import Bools, Floats, Ints, labels_of
+from sylkdsl.evidence.dependence import fit_dependence
+from sylkdsl.evidence.engine import Engine
+from sylkdsl.evidence.inputs import Evidence
+from sylkdsl.learning.classifiers import Arrays, fit_gaussians, fit_perceptron, recipe_for
+from sylkdsl.learning.panel import Classifier, Head, Hearing, Panel
+from sylkdsl.model.network import Test
+from sylkdsl.parallel import in_parallel
+
+LEAST_EXAMPLES = 3
+"""A class with fewer keeps its prior, and a test with fewer than two other classes abstains."""
+_REFIT_UP_TO = 8_000
+"""Syllables. A corpus this small cannot spare its held-out speakers, and is quick to fit again."""
+
+
+class Workshop(Protocol):
+    """What training needs from outside."""
+
+    def keep(self, key: object, make: Callable[[], Arrays]) -> Arrays:
+        """What is stored under a key, or else the result of making and storing it."""
+
+    def progress(self, title: str, steps: int) -> AbstractContextManager[Callable[[], None]]: ...
+
+    def note(self, text: str) -> None: ...
+
+
+class Measured(NamedTuple):
+    values: Track
+    """Copies × syllables × columns. Copy 0 is as recorded; any others are varied on purpose."""
+    widths: tuple[int, ...]
+    key: str
+    """Changes whenever the values would."""
+
+
+class Examples(NamedTuple):
+    truth: Mapping[str, Ints]
+    """Each syllable's item at each site, or -1."""
+    measured: Mapping[str, Measured]
+    folds: list[Bools]
+    """The syllables held out in each fold."""
+
+
+def train_panel(engine: Engine, examples: Examples, workshop: Workshop, title: str) -> Panel:
+    trainer = _Trainer(engine, examples, workshop, title)
+    layout = engine.layout(tuple(sorted(trainer.classes)))
+    hearings, rows = [], []
+    for held in examples.folds:
+        classifiers = trainer.classifiers(~held)
+        rows.append(np.flatnonzero(held))
+        measure = partial(_held_out, examples, rows[-1])
+        hearings.append(Hearing(classifiers, layout, measure, len(rows[-1])))
+        hearings[-1].run(~hearings[-1].tried)
+    if len(examples.folds) > 1 or len(examples.folds[0]) <= _REFIT_UP_TO:
+        classifiers = trainer.classifiers(np.ones_like(examples.folds[0]))
+    evidence = Evidence(
+        layout, np.hstack([h.masses for h in hearings]), np.hstack([h.ran for h in hearings])
+    )
+    heard = np.concatenate(rows)
+    evidence = evidence.part(
+        engine.layout(tuple(sorted(t for c in classifiers for t in c.heads))), range(len(heard))
+    )
+    if not evidence.layout.tests:
+        raise SylkError(f"no test has {LEAST_EXAMPLES} examples in each of two classes")
+    truth = {site: items[heard] for site, items in examples.truth.items()}
+    skills = [
+        _skill(evidence, t.name, trainer.classes[t.name][heard]) for t in evidence.layout.tests
+    ]
+    for test in sorted(trainer.classes.keys() - evidence.layout.rows.keys()):
+        workshop.note(
+            f"the test `{test}` abstains: it needs {LEAST_EXAMPLES} examples in each of two classes"
+        )
+    return Panel(classifiers, fit_dependence(engine, evidence, truth), np.array(skills))
+
+
+def _held_out(examples: Examples, held: Ints, process: str, rows: Ints) -> Track:
+    values: Track = examples.measured[process].values[0, held[rows]]
+    return values
+
+
+def distinct(tests: Mapping[str, Test]) -> dict[str, str]:
+    """For each test with a process, the first that is the same test under any name."""
+    firsts: dict[object, str] = {}
+    return {
+        name: firsts.setdefault(
+            (t.site, frozenset(a.members for a in t.classes), frozenset(t.processes), t.classifier),
+            name,
+        )
+        for name, t in tests.items()
+        if t.processes
+    }
+
+
+class _Trainer:
+    def __init__(self, engine: Engine, examples: Examples, workshop: Workshop, title: str) -> None:
+        self._examples = examples
+        self._workshop = workshop
+        self._title = title
+        network = engine.network
+        tests = [network.tests[name] for name in sorted(set(distinct(network.tests).values()))]
+        # By what they ask and not by name, so that renaming a test changes nothing that is learned.
+        tests.sort(key=lambda test: (test.site, sorted(arc.members for arc in test.classes)))
+        self._tests = [test for test in tests if examples.measured.keys() >= set(test.processes)]
+        self.classes: dict[str, Ints] = {}
+        for test in self._tests:
+            labels = labels_of([arc.members for arc in test.classes], network.sites[test.site].size)
+            self.classes[test.name] = np.append(labels, -1)[examples.truth[test.site]]
+
+    def classifiers(self, used: Bools) -> list[Classifier]:
+        families: dict[tuple[str, tuple[str, ...]], list[Test]] = defaultdict(list)
+        for test in self._tests:
+            families[test.classifier, tuple(sorted(set(test.processes)))].append(test)
+        made: list[Classifier] = []
+        for (kind, processes), tests in families.items():
+            family = _Family([self._examples.measured[name] for name in processes], used)
+            targets = {
+                t.name: found for t in tests if (found := family.targets(self.classes[t.name]))
+            }
+            if kind in ("gaussian", "mixture"):
+                made += self._gaussians(
+                    kind, processes, family, [t for t in tests if t.name in targets], targets
+                )
+            elif targets:
+                made.append(self._perceptron(kind, processes, family, targets))
+        return made
+
+    def _gaussians(
+        self,
+        kind: str,
+        processes: tuple[str, ...],
+        family: "_Family",
+        tests: list[Test],
+        targets: Mapping[str, tuple[Ints, Ints]],
+    ) -> Iterator[Classifier]:
+        def one(test: Test) -> Classifier:
+            seen, classes = targets[test.name]
+            members = self._examples.truth[test.site] if kind == "mixture" else None
+
+            def fit() -> Arrays:
+                values, rows = family.rows(classes >= 0)
+                return fit_gaussians(
+                    values, classes[rows], None if members is None else members[rows], family.copies
+                )
+
+            ranks = None if members is None else np.unique(members, return_inverse=True)[1]
+            arrays = self._workshop.keep((kind, family.key, classes, ranks), fit)
+            return Classifier(processes, arrays, {test.name: Head(0, tuple(seen.tolist()))})
+
+        return in_parallel(one, tests)
+
+    def _perceptron(
+        self,
+        kind: str,
+        processes: tuple[str, ...],
+        family: "_Family",
+        targets: Mapping[str, tuple[Ints, Ints]],
+    ) -> Classifier:
+        hidden = int(kind.partition(" ")[2] or 0)
+        classes = np.column_stack([each for _, each in targets.values()])
+
+        def fit() -> Arrays:
+            values, rows = family.rows(classes.max(axis=1) >= 0)
+            steps = recipe_for(hidden, len(values)).steps
+            with self._workshop.progress(f"Training tests{self._title}", steps) as step:
+                return fit_perceptron(values, classes[rows], family.widths, hidden, step)
+
+        heads, first = {}, 0
+        for name, (seen, _) in targets.items():
+            heads[name] = Head(first, tuple(seen.tolist()))
+            first += len(seen)
+        return Classifier(processes, self._workshop.keep((kind, family.key, classes), fit), heads)
+
+
+class _Family:
+    """The measurements that some tests share."""
+
+    def __init__(self, measured: list[Measured], used: Bools) -> None:
+        self._measured = measured
+        self.key = [each.key for each in measured]
+        self.widths = [width for each in measured for width in each.widths]
+        self.copies = len(measured[0].values)
+        self._whole: Bools = used & np.all(
+            [np.isfinite(m.values).all(axis=2) for m in measured], axis=0
+        )
+
+    def targets(self, classes: Ints) -> tuple[Ints, Ints] | None:
+        """The classes with enough examples, and each syllable's place among them, or -1."""
+        classes = np.where(self._whole[0], classes, -1)
+        seen = np.flatnonzero(np.bincount(classes[classes >= 0]) >= LEAST_EXAMPLES)
+        places = np.where(np.isin(classes, seen), np.searchsorted(seen, classes), -1)
+        return (seen, places) if len(seen) > 1 else None
+
+    def rows(self, wanted: Bools) -> tuple[Track, NDArray[np.intp]]:
+        """Every whole copy of some syllables, and which syllable each row is."""
+        copies, syllables = np.nonzero(self._whole & wanted)
+        return np.hstack([each.values[copies, syllables] for each in self._measured]), syllables
+
+
+def _skill(evidence: Evidence, test: str, classes: Ints) -> float:
+    """At its best power, how much of the prior's log loss the test takes away."""
+    rows = np.flatnonzero((classes >= 0) & evidence.ran[evidence.layout.numbers[test]])
+    priors = evidence.layout.priors[evidence.layout.rows[test]]
+    ratios = evidence.masses[evidence.layout.rows[test]][:, rows] / priors
+
+    def loss(power: float) -> float:
+        masses: Floats = priors * ratios**power
+        return float(
+            -np.log(masses[classes[rows], np.arange(len(rows))] / masses.sum(axis=0)).sum()
+        )
+
+    return 1 - min(map(loss, (0, 0.25, 0.5, 0.75, 1))) / loss(0) if len(rows) else 0.0

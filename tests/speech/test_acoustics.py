@@ -1,0 +1,81 @@
+import numpy as np
+import pytest
+import soundfile
+
+import sylkdsl
+from sylkdsl.acoustics import excerpt, spectra
+from sylkdsl.acoustics.excerpt import Excerpt, Placement
+from sylkdsl.acoustics.formants import formants
+from sylkdsl.acoustics.pitch import pitch
+
+TIMES = np.arange(16_000) / 16_000
+
+
+def measure(process, samples, start=20, end=80):
+    spec = sylkdsl.check_text(f"phone a\nconstituent peak = any\nprocess p = {process}").require()
+    sound = Excerpt(lambda: samples.astype(np.float32), lambda _, compute: compute())
+    placement = Placement({"peak": np.array([[start, end]], float)}, np.array([[10.0, 30.0]]))
+    return np.hstack([sound.measure(each, placement)[0] for each in spec.processes["p"]])
+
+
+def test_pitch_and_formants_agree_with_praat(data, peer):
+    voicing, hertz, resonances = [], [], []
+    for path in sorted((data / "english/dev").rglob("*.flac"))[::40]:
+        samples, rate = soundfile.read(path, dtype="float32")
+        sound = peer("parselmouth").Sound(samples.astype(float), rate)
+        theirs, their_formants = sound.to_pitch(0.01), sound.to_formant_burg(0.01)
+        ours = pitch(samples)[:, 0]
+        times = (np.arange(len(ours)) + 0.5) / 100
+        expected = np.array([theirs.get_value_at_time(time) for time in times])
+        voiced = np.isfinite(ours + expected)
+        voicing += list(np.isfinite(ours) == np.isfinite(expected))
+        hertz += list(ours[voiced] / expected[voiced])
+        found = [[their_formants.get_value_at_time(n, t) for n in (1, 2, 3)] for t in times[voiced]]
+        resonances += list(formants(samples)[voiced, :3] / found)
+    assert np.mean(voicing) > 0.95
+    assert np.mean(np.abs(np.subtract(hertz, 1)) < 0.02) > 0.95
+    assert (np.nanmedian(np.abs(np.subtract(resonances, 1)), axis=0) < 0.015).all()
+
+
+def test_a_rising_tone_gives_its_pitch_part_by_part():
+    rising = np.sin(2 * np.pi * (100 * TIMES + 50 * TIMES**2))  # 100 Hz + 100 Hz a second
+    assert measure("pitch(over: peak, parts: 3)", rising) == pytest.approx([130, 150, 170], abs=1)
+    assert measure("pitch(over: before(peak, 100))", rising) == pytest.approx([115], abs=1)
+    level, slope = measure("pitch(over: peak, curve: 2)", rising)
+    assert level == pytest.approx(150 * 8**0.5, rel=0.01)
+    assert slope < 0  # the first cosine falls
+
+
+def test_noise_has_no_pitch_and_a_flat_spectrum():
+    noise = np.random.default_rng(0).normal(size=16_000)
+    assert np.isnan(measure("pitch(over: peak)", noise)).all()
+    assert measure("voicing(over: peak)", noise) == [0]
+    centre, spread, skewness, kurtosis = measure("moments(over: peak)", noise)
+    assert (centre, spread) == pytest.approx((4000, 8000 / 12**0.5), rel=0.02)
+    assert (skewness, kurtosis) == pytest.approx((0, -1.2), abs=0.06)
+    narrow, wide = measure("bands(2000, 3000, 7000, over: peak)", noise)
+    assert wide - narrow == pytest.approx(10 * np.log10(4), abs=0.4)
+
+
+def test_durations_and_spacing_are_log_seconds():
+    assert np.exp(measure("duration(peak), spacing", TIMES)) == pytest.approx([0.61, 0.1, 0.3])
+
+
+def test_cepstra_do_not_depend_on_the_level():
+    noise = np.random.default_rng(0).normal(size=16_000).astype(np.float32)
+    assert spectra.log_mel(noise / 1000) == pytest.approx(spectra.log_mel(noise), abs=1e-3)
+
+
+def test_a_plugin_is_found_by_its_entry_point(tmp_path, monkeypatch):
+    (tmp_path / "own-1.dist-info").mkdir()
+    (tmp_path / "own-1.dist-info/METADATA").write_text("Name: own\nVersion: 1\n")
+    (tmp_path / "own-1.dist-info/entry_points.txt").write_text(
+        f"[{excerpt.PLUGINS}]\nlength = own_process:length\n"
+    )
+    (tmp_path / "own_process.py").write_text(
+        "def length(samples, rate, scale): return [len(samples) / rate * scale]"
+    )
+    monkeypatch.syspath_prepend(tmp_path)
+    assert measure('plugin("length", over: peak, scale: 10)', TIMES) == pytest.approx([6])
+    with pytest.raises(sylkdsl.SylkError, match="no installed package"):
+        measure('plugin("os.system", over: peak)', TIMES)
