@@ -47,19 +47,19 @@ def errors(each) -> list[str]:
 def examples(model, folder: Path):
     """Members, and for each starting point every measurement that the model's tests get."""
     found = find_recordings(folder)
-    recordings, _ = read_references(model.spec, found, None, sylkdsl.TierChoice(), print)
+    recordings, _ = read_references(model.spec, found, sylkdsl.DataOptions())
     corpus = CorpusExamples(model.spec, recordings, Cache(), no_progress)
     measured = corpus.measure(model.first_pass, GIVENS).items()
     return corpus.members, {g: np.dstack([p.values for p in m.values()]) for g, m in measured}
 
 
-def flat_mlp(model, train: Path, augmented: bool) -> list[str]:
+def flat_mlp(model, train: Path, stopped: bool, augmented: bool = False) -> list[str]:
     (members, values), (truth, unseen) = examples(model, train), examples(model, DEV)
     row = []
     for given in GIVENS:
         copies, wrong = values[given][: None if augmented else 1], []
         for column in map([*model.network.planes].index, PLANES):
-            mlp = MLPClassifier((256,), early_stopping=True, random_state=0)
+            mlp = MLPClassifier((256,), early_stopping=stopped, random_state=0)
             # Its early stopping needs two of each class.
             usable = np.bincount(members[:, column])[members[:, column]] > 1
             fitted = make_pipeline(StandardScaler(), mlp).fit(
@@ -95,11 +95,12 @@ def accuracy(model, folder: Path) -> None:
     little = sylkdsl.train("english", small).model
     rows = [
         ["`english`", *network(model)],
-        ["flat MLP", *flat_mlp(model, TRAIN, augmented=False)],
-        ["flat MLP, on our varied copies too", *flat_mlp(model, TRAIN, augmented=True)],
+        ["flat MLP", *flat_mlp(model, TRAIN, stopped=False)],
+        ["flat MLP, stopped early", *flat_mlp(model, TRAIN, stopped=True)],
+        ["the same, on our varied copies too", *flat_mlp(model, TRAIN, True, augmented=True)],
         ["Gaussian tests alone", *network(sylkdsl.train(gaussian, TRAIN).model)],
         ["`english`, 5 minutes", *network(little)],
-        ["flat MLP, 5 minutes", *flat_mlp(little, small, augmented=False)],
+        ["flat MLP, 5 minutes", *flat_mlp(little, small, stopped=False)],
         ["Gaussian tests alone, 5 minutes", *network(sylkdsl.train(gaussian, small).model)],
     ]
     table("Errors", ["classifier", "given segments", "mean", "given nuclei", "mean"], rows)

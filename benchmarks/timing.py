@@ -7,7 +7,8 @@ from pathlib import Path
 from statistics import median
 from time import perf_counter
 
-SHARED = Path(__file__).parents[2] / "shared"
+ROOT = Path(__file__).resolve().parents[1]
+SHARED = ROOT.parent / "shared"
 SYLK = str(Path(sys.executable).with_name("sylk"))
 
 
@@ -31,6 +32,16 @@ def command(*words: object, status: int = 0) -> Callable[[], None]:
             raise RuntimeError(done.stderr.decode())
 
     return run
+
+
+def megabytes(*words: object) -> float:
+    """A command's peak memory. A fresh interpreter starts it, since a fork inherits its
+    parent's."""
+    script = (
+        "import resource as r, subprocess as s, sys; s.run(sys.argv[1:], capture_output=True);"
+        "print(r.getrusage(r.RUSAGE_CHILDREN).ru_maxrss)"
+    )
+    return int(subprocess.check_output([sys.executable, "-c", script, *map(str, words)])) / 1000
 
 
 def table(title: str, header: list[str], rows: list[list[str]]) -> None:

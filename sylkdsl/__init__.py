@@ -25,6 +25,10 @@ if TYPE_CHECKING:
     from sylkdsl.formats.spec_file import check_text as check_text
     from sylkdsl.formats.spec_file import load as load
     from sylkdsl.formats.tiers import TierChoice as TierChoice
+    from sylkdsl.formats.tree_files import load_trees as load_trees
+    from sylkdsl.formats.tree_files import save_statistics as save_statistics
+    from sylkdsl.formats.tree_files import save_trees as save_trees
+    from sylkdsl.jobs.accumulate import accumulate as accumulate
     from sylkdsl.jobs.build import build as build
     from sylkdsl.jobs.build import compile_to as compile_to
     from sylkdsl.jobs.classify import Classifier as Classifier
@@ -36,9 +40,17 @@ if TYPE_CHECKING:
     from sylkdsl.jobs.syllabify import coverage as coverage
     from sylkdsl.jobs.syllabify import syllabify as syllabify
     from sylkdsl.jobs.train import train as train
+    from sylkdsl.jobs.tree_build import load_statistics as load_statistics
+    from sylkdsl.jobs.tree_build import plan_trees as plan_trees
+    from sylkdsl.jobs.tree_export import export_trees as export_trees
+    from sylkdsl.jobs.tree_use import Chainer as Chainer
     from sylkdsl.jobs.words import WordParser as WordParser
     from sylkdsl.model.network import Network as Network
     from sylkdsl.model.spec import Spec as Spec
+    from sylkdsl.trees.baselines import baselines as baselines
+    from sylkdsl.trees.growth import Growth as Growth
+    from sylkdsl.trees.growth import grow as grow
+    from sylkdsl.trees.labelled import gather as gather
 
 # Each name is imported when it is first used, so that a command loads only what it needs.
 _EXPORTS = {
@@ -52,6 +64,8 @@ _EXPORTS = {
     "formats.model_file": ["load_model", "save_model"],
     "formats.spec_file": ["check", "check_text", "load"],
     "formats.tiers": ["TierChoice"],
+    "formats.tree_files": ["load_trees", "save_statistics", "save_trees"],
+    "jobs.accumulate": ["accumulate"],
     "jobs.build": ["build", "compile_to"],
     "jobs.classify": ["Classifier"],
     "jobs.evaluate": ["cross_validate", "evaluate"],
@@ -60,9 +74,15 @@ _EXPORTS = {
     "jobs.show": ["show"],
     "jobs.syllabify": ["coverage", "syllabify"],
     "jobs.train": ["train"],
+    "jobs.tree_build": ["load_statistics", "plan_trees"],
+    "jobs.tree_export": ["export_trees"],
+    "jobs.tree_use": ["Chainer"],
     "jobs.words": ["WordParser"],
     "model.network": ["Network"],
     "model.spec": ["Spec"],
+    "trees.baselines": ["baselines"],
+    "trees.growth": ["Growth", "grow"],
+    "trees.labelled": ["gather"],
 }
 _HOMES = {name: module for module, names in _EXPORTS.items() for name in names}
 

@@ -62,6 +62,15 @@ def log_mel(samples: Track) -> Track:
     return np.asarray((logs - mean) / _USUAL_SPREAD, np.float32)
 
 
+def cepstra_with_slopes(samples: Track) -> NDArray[np.float64]:
+    """The usual 39 for a Gaussian HMM: 13 cepstra, and their regressions over 5 frames, twice."""
+    tracks = [10 * log_mel(samples).astype(float) @ cosines(MEL_BANDS, 13)]
+    for _ in range(2):
+        around = sliding_window_view(np.pad(tracks[-1], ((2, 2), (0, 0)), "edge"), 5, axis=0)
+        tracks.append(around @ (np.arange(-2, 3) / 10))
+    return np.hstack(tracks)
+
+
 def warping(bands: float) -> Track:
     """A matrix that moves a mel spectrum by some bands, as another length of vocal tract would."""
     at = np.arange(MEL_BANDS)

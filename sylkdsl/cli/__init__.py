@@ -9,7 +9,7 @@ import sys
 
 import click
 
-from sylkdsl.cli import evidence, specs, speech, words
+from sylkdsl.cli import evidence, specs, speech, trees, words
 from sylkdsl.cli.common import Commands
 
 
@@ -24,7 +24,13 @@ def sylk() -> None:
     """
 
 
-for _command in (*specs.COMMANDS, *words.COMMANDS, *evidence.COMMANDS, *speech.COMMANDS):
+for _command in (
+    *specs.COMMANDS,
+    *words.COMMANDS,
+    *evidence.COMMANDS,
+    *speech.COMMANDS,
+    *trees.COMMANDS,
+):
     sylk.add_command(_command)
 
 

@@ -4,16 +4,20 @@ import sys
 from collections.abc import Callable, Iterable, Iterator
 from contextlib import contextmanager
 from pathlib import Path
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
 import click
 
 from sylkdsl.diagnostics import Diagnostic, SpecError
 from sylkdsl.errors import SylkError
-from sylkdsl.formats.files import json_text
+from sylkdsl.formats.files import json_text, refuse_to_replace
 from sylkdsl.views.diagnostics import rendered, tally
 from sylkdsl.views.text import inert
 
+if TYPE_CHECKING:
+    from sylkdsl.jobs.options import DataOptions
+
+Decorator = Callable[[Callable[..., None]], Callable[..., None]]
 PATH = click.Path(path_type=Path, readable=False)
 json_option = click.option("--json", "as_json", is_flag=True, help="Print data only, as JSON.")
 alphabet_option = click.option(
@@ -26,6 +30,7 @@ phone_tier = click.option(
 word_tier = click.option(
     "--word-tier", metavar="NAME", help="The tier of words, by name or number."
 )
+overwrite = click.option("--overwrite", is_flag=True, help="Replace a TextGrid, spec or input.")
 confidence_option = click.option(
     "--confidence",
     type=click.FloatRange(0, 1),
@@ -36,7 +41,12 @@ best_option = click.option(
 )
 
 
-class Commands(click.Group):
+class InOrder(click.Group):
+    def list_commands(self, ctx: click.Context) -> list[str]:
+        return list(self.commands)
+
+
+class Commands(InOrder):
     """Turns every fault in the input into a message and exit status 1."""
 
     def invoke(self, ctx: click.Context) -> Any:
@@ -53,8 +63,34 @@ class Commands(click.Group):
             )
         ctx.exit(1)
 
-    def list_commands(self, ctx: click.Context) -> list[str]:
-        return list(self.commands)
+
+def together(*options: Decorator) -> Decorator:
+    def decorate(command: Callable[..., None]) -> Callable[..., None]:
+        for option in reversed(options):
+            command = option(command)
+        return command
+
+    return decorate
+
+
+def data_options(flags: dict[str, Any]) -> "DataOptions":
+    from sylkdsl.formats.tiers import TierChoice
+    from sylkdsl.jobs.options import DataOptions
+
+    return DataOptions(
+        alphabet=flags["alphabet"],
+        tiers=TierChoice(flags["phone_tier"], flags["word_tier"]),
+        label=flags.get("label"),
+        speaker=flags.get("speaker"),
+        cache=not flags.get("no_cache"),
+        progress=progress_bar,
+        note=note,
+    )
+
+
+def guard(output: Path, flags: dict[str, Any], *inputs: str | Path) -> None:
+    if not flags["overwrite"]:
+        refuse_to_replace([output], map(Path, inputs))
 
 
 def show_diagnostics(diagnostics: Iterable[Diagnostic], err: bool = True) -> None:

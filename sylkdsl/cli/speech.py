@@ -1,7 +1,7 @@
 """Commands on recordings and tables of measurements."""
 
 import sys
-from collections.abc import Callable, Iterable
+from collections.abc import Iterable
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
@@ -9,34 +9,26 @@ import click
 
 from sylkdsl.cli.common import (
     PATH,
+    Decorator,
     alphabet_option,
     best_option,
     confidence_option,
+    data_options,
+    guard,
     json_option,
-    note,
+    overwrite,
     phone_tier,
-    progress_bar,
     say,
     say_json,
+    together,
     word_tier,
 )
 
 if TYPE_CHECKING:
     from sylkdsl.jobs.classify import Classifier
-    from sylkdsl.jobs.options import DataOptions
 
-Decorator = Callable[[Callable[..., None]], Callable[..., None]]
 _FAULTS_SHOWN = 5
 _FORMS = {".json": "json", ".jsonl": "json", ".csv": "csv", ".textgrid": "textgrid", ".slf": "slf"}
-
-
-def together(*options: Decorator) -> Decorator:
-    def decorate(command: Callable[..., None]) -> Callable[..., None]:
-        for option in reversed(options):
-            command = option(command)
-        return command
-
-    return decorate
 
 
 reading = together(
@@ -47,7 +39,6 @@ reading = together(
     word_tier,
 )
 no_cache = click.option("--no-cache", is_flag=True, help="Neither use nor keep measurements.")
-overwrite = click.option("--overwrite", is_flag=True, help="Replace a TextGrid, spec or input.")
 
 
 def judging(given: str) -> Decorator:
@@ -78,21 +69,6 @@ def judging(given: str) -> Decorator:
     )
 
 
-def data_options(flags: dict[str, Any]) -> "DataOptions":
-    from sylkdsl.formats.tiers import TierChoice
-    from sylkdsl.jobs.options import DataOptions
-
-    return DataOptions(
-        alphabet=flags["alphabet"],
-        tiers=TierChoice(flags["phone_tier"], flags["word_tier"]),
-        label=flags.get("label"),
-        speaker=flags.get("speaker"),
-        cache=not flags.get("no_cache"),
-        progress=progress_bar,
-        note=note,
-    )
-
-
 def _method(flags: dict[str, Any]) -> dict[str, Any]:
     from sylkdsl.evidence.scheduler import Schedule
 
@@ -107,13 +83,6 @@ def _classifier(model: str, flags: dict[str, Any]) -> "Classifier":
     from sylkdsl.jobs.classify import Classifier
 
     return Classifier(load_model(model), alphabet=flags["alphabet"], **_method(flags))
-
-
-def guard(output: Path, flags: dict[str, Any], *inputs: str | Path) -> None:
-    from sylkdsl.formats.files import refuse_to_replace
-
-    if not flags["overwrite"]:
-        refuse_to_replace([output], map(Path, inputs))
 
 
 @click.command()

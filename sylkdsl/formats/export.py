@@ -3,7 +3,7 @@
 from typing import NamedTuple
 
 from sylkdsl.formats.files import lines
-from sylkdsl.questions.symbols import Symbols
+from sylkdsl.questions.symbols import Renaming
 from sylkdsl.spelling import listed
 
 
@@ -12,7 +12,7 @@ class Export(NamedTuple):
     notes: list[str]
     """What the user must know before using the files."""
 
-    def list_renamed(self, symbols: Symbols, file: str) -> None:
+    def list_renamed(self, symbols: Renaming, file: str) -> None:
         if symbols.renamed:
             pairs = sorted(symbols.renamed.items())
             self.files[file] = lines([f"{old} {new}" for old, new in pairs])

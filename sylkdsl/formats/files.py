@@ -1,12 +1,15 @@
 """Reading text as people save it, and writing so that no file is ever half there."""
 
 import os
-from collections.abc import Iterable
+from collections.abc import Iterable, Iterator
+from contextlib import contextmanager
 from json import JSONEncoder, detect_encoding
 from pathlib import Path
 from threading import get_ident
+from typing import BinaryIO
 
 from sylkdsl.errors import SylkError
+from sylkdsl.spelling import normalise
 
 json_text = JSONEncoder(ensure_ascii=False, check_circular=False).encode
 
@@ -33,19 +36,31 @@ def decode(data: bytes, name: str) -> str:
     return text.replace("\r\n", "\n").replace("\r", "\n")
 
 
-def write_file(path: Path, content: str | bytes | Iterable[str]) -> None:
+def read_rows(path: Path) -> list[tuple[int, list[str]]]:
+    """The number and the words of each line that has any."""
+    numbered = enumerate(normalise(read_text(path)).split("\n"), 1)
+    return [(number, words) for number, line in numbered if (words := line.split())]
+
+
+@contextmanager
+def replacing(path: Path) -> Iterator[BinaryIO]:
     temporary = path.with_name(f".{path.name}.{os.getpid()}-{get_ident()}.tmp")
     try:
         path.parent.mkdir(parents=True, exist_ok=True)
         try:
             with temporary.open("wb") as stream:
-                for piece in [content] if isinstance(content, str | bytes) else content:
-                    stream.write(piece.encode() if isinstance(piece, str) else piece)
+                yield stream
             temporary.replace(path)
         finally:
             temporary.unlink(missing_ok=True)
     except OSError as error:
         raise SylkError(f"cannot write {path}: {error.strerror}") from None
+
+
+def write_file(path: Path, content: str | bytes | Iterable[str]) -> None:
+    with replacing(path) as stream:
+        for piece in [content] if isinstance(content, str | bytes) else content:
+            stream.write(piece.encode() if isinstance(piece, str) else piece)
 
 
 def refuse_to_replace(targets: Iterable[Path], inputs: Iterable[Path]) -> None:

@@ -5,7 +5,7 @@ what each rule here guards against.
 """
 
 import re
-from collections.abc import Iterable, Iterator
+from collections.abc import Callable, Iterable, Iterator
 from functools import partial
 from itertools import product
 from math import prod
@@ -24,7 +24,7 @@ LEAST_OCCUPANCY = 100
 LEAST_GAIN = 350
 """The two thresholds of the HTK Book's tutorial."""
 
-_PATTERN_BYTES = {"htk": 1_000, "hts": 2_000}
+PATTERN_BYTES = {"htk": 1_000, "hts": 2_000}
 _LONGEST_NAME = 200
 _NEEDS_QUOTES = re.compile(r"[.,(){}]")
 _EMITTING_STATES = (2, 3, 4)
@@ -72,8 +72,11 @@ def merlin(spec: Spec, alphabet: Alphabet) -> Export:
 
 
 def _symbols(spec: Spec, alphabet: Alphabet, label: Label, also: str) -> Symbols:
-    offending = punctuation(label) | set('*?"\\' + also)
-    return Symbols(spec, alphabet, partial(_rewrite, offending, also == "-+"))
+    return Symbols(spec, alphabet, rewriter(punctuation(label), also))
+
+
+def rewriter(delimiters: frozenset[str], also: str) -> Callable[[str], str]:
+    return partial(_rewrite, delimiters | set('*?"\\' + also), also == "-+")
 
 
 def _rewrite(offending: frozenset[str], for_hhed: bool, label: str) -> str:
@@ -103,8 +106,8 @@ def _for_merlin(question: Patterned) -> Patterned:
 def _hhed_lines(questions: Iterable[Patterned], dialect: str, export: Export) -> list[str]:
     fitting, divided = [], []
     for name, patterns in questions:
-        pieces = list(_within(patterns, _PATTERN_BYTES[dialect]))
-        name = _shortened(_plain(name))
+        pieces = list(within(patterns, PATTERN_BYTES[dialect]))
+        name = hhed_name(name)
         divided += [name] * (len(pieces) > 1)
         fitting += [
             (f"{name}_part{n}" if len(pieces) > 1 else name, p) for n, p in enumerate(pieces, 1)
@@ -127,13 +130,14 @@ def _stored_bytes(text: str) -> int:
     return len(text.encode()) + 3 * beyond_ascii + 3
 
 
-def _shortened(name: str) -> str:
+def hhed_name(name: str) -> str:
+    name = _plain(name)
     while _stored_bytes(name) > _LONGEST_NAME:
         name = name[:-1]
     return name
 
 
-def _within(patterns: list[str], most_bytes: int) -> Iterator[list[str]]:
+def within(patterns: list[str], most_bytes: int) -> Iterator[list[str]]:
     start = used = 0
     for at, size in enumerate(map(_stored_bytes, patterns)):
         if used + size > most_bytes and at > start:

@@ -15,7 +15,7 @@ from pathlib import Path
 
 from sylkdsl.errors import SylkError
 from sylkdsl.formats import textgrid
-from sylkdsl.formats.files import read_text
+from sylkdsl.formats.files import read_rows, read_text
 from sylkdsl.formats.textgrid import Interval, TextGrid, Tier
 
 Reader = Callable[[], TextGrid]
@@ -62,11 +62,6 @@ def _textgrid(path: Path) -> TextGrid:
     return textgrid.parse(read_text(path), str(path))
 
 
-def _rows(path: Path) -> Rows:
-    lines = enumerate(read_text(path).split("\n"), 1)
-    return [(number, line.split()) for number, line in lines if line.strip()]
-
-
 def _grid(path: Path, phones: list[Interval], words: list[Interval]) -> TextGrid:
     for before, after in pairwise(phones):
         if after.start < before.end - 1e-4:
@@ -92,7 +87,7 @@ def _timit(path: Path, words: Path | None, rate: int) -> TextGrid:
     def intervals(source: Path) -> list[Interval]:
         return [
             _timed(source, *row, rate, "a first sample, a last and a label")
-            for row in _rows(source)
+            for row in read_rows(source)
         ]
 
     spoken = intervals(words) if words else []
@@ -105,7 +100,7 @@ def _timit(path: Path, words: Path | None, rate: int) -> TextGrid:
 
 
 def _lab(path: Path) -> TextGrid:
-    rows = _rows(path)
+    rows = read_rows(path)
     header = next((at for at, (_, fields) in enumerate(rows) if fields == ["#"]), None)
     if header is None:
         return _htk(path, rows)
@@ -133,16 +128,16 @@ def _htk(path: Path, rows: Rows) -> TextGrid:
         start, end, name = _timed(
             path, number, fields, 1 if in_seconds else _HTK_UNITS, "a start, an end and a label"
         )
-        centre = _CENTRE.fullmatch(name := _htk_name(name))
+        centre = _CENTRE.fullmatch(name := htk_name(name))
         phones.append(Interval(start, end, centre[1] if centre else name))
         if named := [field for field in fields[3:] if not re.fullmatch(r"[-+.\de]*\d", field)]:
-            words.append(Interval(start, end, _htk_name(named[0])))
+            words.append(Interval(start, end, htk_name(named[0])))
         elif words:
             words[-1] = words[-1]._replace(end=end)
     return _grid(path, phones, words)
 
 
-def _htk_name(field: str) -> str:
+def htk_name(field: str) -> str:
     """HTK may put a name in quotes, and writes bytes outside ASCII in octal."""
     if len(field) > 2 and field[0] == field[-1] and field[0] in "\"'":
         field = field[1:-1]
@@ -154,7 +149,7 @@ def _htk_name(field: str) -> str:
 def _mlf_entries(path: Path) -> Iterator[tuple[str, Reader]]:
     name: str | None = None
     rows: Rows = []
-    for number, fields in _rows(path):
+    for number, fields in read_rows(path):
         if name is None and fields != ["#!MLF!#"]:
             name, rows = re.split(r"[/\\]", " ".join(fields).strip('"'))[-1].rpartition(".")[0], []
             if not name or not fields[0].startswith('"') or {"->", "=>"} & set(fields):
@@ -170,7 +165,7 @@ def _mlf_entries(path: Path) -> Iterator[tuple[str, Reader]]:
 
 def _ctm_entries(path: Path) -> Iterator[tuple[str, Reader]]:
     utterances = defaultdict(list)
-    for number, fields in _rows(path):
+    for number, fields in read_rows(path):
         if not fields[0].startswith(";;"):
             form = "an utterance, a channel, a start, a duration and a label"
             start = _timed(path, number, ["0", *fields[2:3], "-"], 1, form).end

@@ -1,9 +1,6 @@
 """A model as one file: a zip of JSON and NumPy arrays. Loading it runs no code."""
 
-import io
-import json
 import zipfile
-import zlib
 from pathlib import Path
 from typing import Any
 
@@ -12,7 +9,7 @@ import numpy as np
 from sylkdsl.errors import SylkError
 from sylkdsl.evidence.dependence import Dependence, Fitted
 from sylkdsl.formats import network_json
-from sylkdsl.formats.files import write_file
+from sylkdsl.formats.archive import Archive, Kind, reading, writing
 from sylkdsl.formats.spec_file import check_texts
 from sylkdsl.learning.model import Model
 from sylkdsl.learning.panel import Classifier, Head, Panel
@@ -20,26 +17,21 @@ from sylkdsl.model.spec import SpecText
 from sylkdsl.resources import bundled_models
 from sylkdsl.spelling import listed
 
-FORMAT = "sylk-model"
-VERSION = 1
-MOST_BYTES = 1_000_000_000
+MODEL = Kind("model", 1, "sylk train", zipfile.ZIP_DEFLATED)
 _IN_A_FOLDER = "model.sylkmodel"
 
 
 def save_model(model: Model, path: str | Path) -> None:
-    entries: dict[str, bytes] = {}
+    with writing(_located(Path(path)), MODEL) as archive:
+        _store(model, archive)
 
+
+def _store(model: Model, archive: Archive) -> None:
     def put(array: Any) -> str:
         """Stored as half floats where that loses nothing."""
-        small = (
-            array.astype(np.float16)
-            if array.dtype == np.float32 and abs(array).max() < 6e4
-            else array
-        )
-        buffer = io.BytesIO()
-        np.save(buffer, small if np.array_equal(small, array) else array)
-        entries[name := f"arrays/{len(entries)}.npy"] = buffer.getvalue()
-        return name
+        fits = array.dtype == np.float32 and abs(array).max() < 6e4
+        small = array.astype(np.float16) if fits else array
+        return archive.put(small if np.array_equal(small, array) else array)
 
     def panel_json(panel: Panel) -> dict[str, object]:
         groups, full, ratios = panel.dependence
@@ -58,21 +50,13 @@ def save_model(model: Model, path: str | Path) -> None:
             "skills": panel.skills.tolist(),
         }
 
-    description = {
-        "format": FORMAT,
-        "version": VERSION,
+    archive.data = {
         "spec": [text._asdict() for text in model.texts],
         "first_pass": [put(layer) for layer in model.first_pass],
         "panels": {given: panel_json(panel) for given, panel in model.panels.items()},
         **{key: getattr(model, key) for key in ("nucleus", "syllables", "speakers", "rate")},
     }
-    entries["model.json"] = json.dumps(description, ensure_ascii=False).encode()
-    entries["network.json"] = network_json.dumps(model.network).encode()
-    buffer = io.BytesIO()
-    with zipfile.ZipFile(buffer, "w") as archive:
-        for name, data in entries.items():
-            archive.writestr(zipfile.ZipInfo(name), data, zipfile.ZIP_DEFLATED)  # with no date
-    write_file(_located(Path(path)), buffer.getvalue())
+    archive.put_text("network.json", network_json.dumps(model.network))
 
 
 def _located(path: Path) -> Path:
@@ -89,27 +73,15 @@ def load_model(source: str | Path) -> Model:
                 f"there is no model `{source}`. Train one with `sylk train`, or use {names}"
             )
         path = bundled_models()[str(source)]
-    if not zipfile.is_zipfile(path):
-        raise SylkError(f"{path} is not a whole model written by `sylk train`")
-    try:
-        with zipfile.ZipFile(path) as archive:
-            if sum(entry.file_size for entry in archive.infolist()) > MOST_BYTES:
-                raise SylkError(f"{path} unpacks to over {MOST_BYTES:,} bytes, the limit")
-            return _model(archive, str(path))
-    except (
-        *(ValueError, LookupError, TypeError, AttributeError, EOFError, MemoryError, RuntimeError),
-        *(zipfile.BadZipFile, zlib.error, OSError),
-    ) as error:
-        raise SylkError(f"{path} is damaged ({error!r:.80}). Train it again") from None
+    with reading(path, MODEL) as archive:
+        return _model(archive, str(path))
 
 
-def _model(archive: zipfile.ZipFile, name: str) -> Model:
-    data = json.loads(archive.read("model.json"))
-    if data["format"] != FORMAT or data["version"] > VERSION:
-        raise SylkError(f"{name} has format version {data['version']}; it needs a newer sylk")
+def _model(archive: Archive, name: str) -> Model:
+    data = archive.data
 
     def get(entry: str) -> Any:
-        array = np.load(io.BytesIO(archive.read(entry)), allow_pickle=False)
+        array = archive.get(entry)
         return array.astype(np.float32) if array.dtype == np.float16 else array
 
     def panel(stored: dict[str, Any]) -> Panel:
@@ -130,7 +102,7 @@ def _model(archive: zipfile.ZipFile, name: str) -> Model:
 
     texts = tuple(SpecText(**text) for text in data["spec"])
     spec = check_texts(texts).require()
-    network = network_json.loads(archive.read("network.json").decode(), name)
+    network = network_json.loads(archive.get_text("network.json"), name)
     panels = {given: panel(stored) for given, stored in data["panels"].items()}
     if network.tests != spec.network.tests or any(
         set(p.tests) - network.tests.keys() for p in panels.values()

@@ -1,7 +1,5 @@
 """Classified syllables as CSV, TextGrid tiers and HTK lattices."""
 
-import csv
-import io
 import re
 from collections.abc import Iterable, Iterator, Mapping, Sequence
 from itertools import chain, pairwise
@@ -14,6 +12,7 @@ import numpy as np
 from sylkdsl.evidence.result import Result
 from sylkdsl.formats import textgrid
 from sylkdsl.formats.files import lines
+from sylkdsl.formats.tables import csv_text
 from sylkdsl.formats.textgrid import Interval, TextGrid, Tier
 from sylkdsl.spelling import unique_names
 
@@ -50,31 +49,22 @@ class Syllable(NamedTuple):
 
 
 def csv_lines(syllables: Iterable[Syllable], count: int, confidence: float | None) -> Iterator[str]:
-    for number, syllable in enumerate(syllables):
-        result = syllable.result
-        row = [(key, value) for key, value in syllable.place.items() if key != "spans"]
-        row += [("best", syllable.phones), ("best_mass", round(result.best(1)[0].mass, 6))]
-        answers = {} if confidence is None else result.answer(confidence)
-        for plane in result.engine.network.planes:
-            row += zip(
-                (f"{plane}_start", f"{plane}_end"), syllable.spans.get(plane, ()), strict=False
-            )
-            for rank, (member, mass) in enumerate(syllable.leaders(plane, count), 1):
-                row += [(f"{plane}_{rank}", member), (f"{plane}_{rank}_mass", round(mass, 6))]
-            row += [(f"{plane}_answer", answers[plane].name)] if answers else []
-        if not number:
-            # Without the mark, Excel reads IPA as Latin-1.
-            yield "\ufeff" + csv_line(key for key, _ in row)
-        yield csv_line(value for _, value in row)
+    rows = (_csv_row(syllable, count, confidence) for syllable in syllables)
+    if first := next(rows, None):
+        yield from csv_text(first, (row.values() for row in chain([first], rows)))
 
 
-def csv_line(cells: Iterable[object]) -> str:
-    """An apostrophe keeps a spreadsheet from running text as a formula."""
-    text = io.StringIO()
-    csv.writer(text).writerow(
-        re.sub(r"^(?=[=+\-@\t\r])", "'", cell) if isinstance(cell, str) else cell for cell in cells
-    )
-    return text.getvalue()
+def _csv_row(syllable: Syllable, count: int, confidence: float | None) -> dict[str, object]:
+    result = syllable.result
+    row = [(key, value) for key, value in syllable.place.items() if key != "spans"]
+    row += [("best", syllable.phones), ("best_mass", round(result.best(1)[0].mass, 6))]
+    answers = {} if confidence is None else result.answer(confidence)
+    for plane in result.engine.network.planes:
+        row += zip((f"{plane}_start", f"{plane}_end"), syllable.spans.get(plane, ()), strict=False)
+        for rank, (member, mass) in enumerate(syllable.leaders(plane, count), 1):
+            row += [(f"{plane}_{rank}", member), (f"{plane}_{rank}_mass", round(mass, 6))]
+        row += [(f"{plane}_answer", answers[plane].name)] if answers else []
+    return dict(row)
 
 
 def part_times(syllables: Sequence[Syllable], seconds: float) -> list[dict[str, Interval]]:

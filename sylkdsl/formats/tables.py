@@ -3,7 +3,8 @@
 import csv
 import io
 import re
-from collections.abc import Collection
+from collections.abc import Collection, Iterable, Iterator
+from itertools import chain
 from pathlib import Path
 
 import numpy as np
@@ -17,6 +18,7 @@ _MISSING = {"", "na", "n/a", "nan", "null", "none", "--undefined--", "?", ".", "
 _THOUSANDS = re.compile(r"-?[1-9]\d{0,2},\d{3}")
 _NUMBER = re.compile(r"[+-]?(\d+[.,]?\d*|[.,]\d+)([eE][+-]?\d+)?")
 _HEADER_WITHIN = 20
+_FORMULA = tuple("=+-@\t\r")
 
 
 class Table:
@@ -89,3 +91,16 @@ class Table:
 
 def _key(name: str) -> str:
     return " ".join(name.split()).casefold()
+
+
+def csv_text(header: Iterable[str], rows: Iterable[Iterable[object]]) -> Iterator[str]:
+    """An apostrophe keeps a spreadsheet from running text as a formula."""
+    yield "\ufeff"  # or Excel reads IPA as Latin-1
+    writer = csv.writer(text := io.StringIO())
+    for row in chain([header], rows):
+        writer.writerow(
+            f"'{c}" if isinstance(c, str) and c.startswith(_FORMULA) else c for c in row
+        )
+        yield text.getvalue()
+        text.seek(0)
+        text.truncate()

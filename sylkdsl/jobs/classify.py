@@ -103,9 +103,7 @@ class Classifier:
             each for each in found if self.given == "segments" or each.marked_nuclei() is None
         ]
         if lacking:
-            _, coverage = read_references(
-                self.model.spec, lacking, options.alphabet, options.tiers, options.note
-            )
+            _, coverage = read_references(self.model.spec, lacking, options)
             coverage.note_failures(options.note)
         return [each for each in found if each.labels]
 

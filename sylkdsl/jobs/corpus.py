@@ -19,13 +19,15 @@ from sylkdsl.formats import audio
 from sylkdsl.formats.cache import file_digest
 from sylkdsl.formats.labels import MANY_IN_ONE, Reader, files_in, find_labels
 from sylkdsl.formats.results import NUCLEUS_TIER
-from sylkdsl.formats.tiers import TierChoice
+from sylkdsl.jobs.options import DataOptions
 from sylkdsl.jobs.syllabify import Coverage, sound_times
 from sylkdsl.jobs.transcripts import Grids, Transcripts, candidate_alphabets
 from sylkdsl.jobs.words import WordParser
+from sylkdsl.model.alphabet import Alphabet
 from sylkdsl.model.spec import Spec
 from sylkdsl.spelling import counted, listed
 
+CUT_SHORT = "with labels beyond the end of the sound, which are left out"
 _CLIP_SECONDS, _MARGIN_SECONDS = 60, 2
 
 
@@ -56,6 +58,9 @@ class Recording:
     @cached_property
     def digest(self) -> str:
         return file_digest(self.path)
+
+    def ends_before(self, time: float) -> bool:
+        return time > self.header.seconds + 0.05
 
     def marked_nuclei(self) -> Floats | None:
         """The times in a point tier called `nuclei`, if there is one."""
@@ -134,14 +139,10 @@ def note_files(recordings: list[Recording], what: str, note: Callable[[str], Non
         note(f"{counted(len(recordings), 'recording')} {what}: {paths}")
 
 
-def read_references(
-    spec: Spec,
-    recordings: list[Recording],
-    alphabet: str | None,
-    tiers: TierChoice,
-    note: Callable[[str], None],
-) -> tuple[list[Recording], Coverage]:
-    """The recordings that have labels, now with their references; and which words parsed."""
+def open_corpus(
+    spec: Spec, recordings: list[Recording], options: DataOptions
+) -> tuple[list[Recording], Grids, Alphabet]:
+    """The recordings that have labels, and those labels, all of which the alphabet knows."""
     labelled = [each for each in recordings if each.labels]
     if not labelled:
         raise SylkError(
@@ -149,20 +150,32 @@ def read_references(
             "name beside each recording, or an MLF or CTM in the folder"
         )
     note_files(
-        [each for each in recordings if not each.labels], "left out for lack of labels", note
+        [each for each in recordings if not each.labels],
+        "left out for lack of labels",
+        options.note,
     )
-    grids = Grids({each.path: each.labels for each in labelled if each.labels}, tiers)
-    transcripts = Transcripts(grids, candidate_alphabets(spec, alphabet), labelled[0].path.parent)
+    grids = Grids({each.path: each.labels for each in labelled if each.labels}, options.tiers)
+    transcripts = Transcripts(
+        grids, candidate_alphabets(spec, options.alphabet), labelled[0].path.parent
+    )
     transcripts.require_known_labels()
-    parser, found = WordParser(spec, transcripts.alphabet), Coverage(transcripts.alphabet.name)
+    return labelled, grids, transcripts.alphabet
+
+
+def read_references(
+    spec: Spec, recordings: list[Recording], options: DataOptions
+) -> tuple[list[Recording], Coverage]:
+    """The recordings that have labels, now with their references; and which words parsed."""
+    labelled, grids, alphabet = open_corpus(spec, recordings, options)
+    parser, found = WordParser(spec, alphabet), Coverage(alphabet.name)
     for recording in labelled:
         recording.reference = _reference(spec, grids, recording, parser, found)
     cut_short = [
         each
         for each in labelled
-        if each.reference and each.reference.bounds.max(initial=0) > each.header.seconds + 0.05
+        if each.reference and each.ends_before(each.reference.bounds.max(initial=0))
     ]
-    note_files(cut_short, "with labels beyond the end of the sound, which are left out", note)
+    note_files(cut_short, CUT_SHORT, options.note)
     return labelled, found
 
 

@@ -38,9 +38,7 @@ def evaluate(classifier: Classifier, data: str | Path, options: DataOptions = DE
         members, coverage = table.members(options.alphabet)
         tally.add(classifier, classifier.of_table(table, np.arange(len(members))), members)
     else:
-        recordings, coverage = read_references(
-            spec, find_recordings(Path(data)), options.alphabet, options.tiers, options.note
-        )
+        recordings, coverage = read_references(spec, find_recordings(Path(data)), options)
         tally.add(classifier, classifier.of_recordings(recordings, options))
     coverage.note_failures(options.note)
     return tally.report()
@@ -63,9 +61,7 @@ def cross_validate(
         members, coverage = table.members(options.alphabet)
         speakers = table.speakers
     else:
-        recordings, coverage = read_references(
-            trainer.spec, find_recordings(data), options.alphabet, options.tiers, options.note
-        )
+        recordings, coverage = read_references(trainer.spec, find_recordings(data), options)
         speakers = [each.speaker for each in recordings]
     if not 2 <= folds <= len(set(speakers)):
         how = "--speaker COLUMN names them" if tabular else "each has a folder"

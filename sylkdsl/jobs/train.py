@@ -120,9 +120,7 @@ def train(spec: str | Path, data: str | Path, options: DataOptions = DEFAULTS) -
         table = TableData(trainer.spec, data, options.label, options.speaker)
         members, coverage = table.members(options.alphabet)
         return Trained(trainer.on_table(table, members, np.arange(len(members))), coverage)
-    recordings, coverage = read_references(
-        trainer.spec, find_recordings(data), options.alphabet, options.tiers, options.note
-    )
+    recordings, coverage = read_references(trainer.spec, find_recordings(data), options)
     return Trained(trainer.on_corpus(recordings), coverage)
 
 

@@ -13,6 +13,7 @@ from sylkdsl.formats import lexicon, textgrid
 from sylkdsl.formats.files import read_text
 from sylkdsl.formats.labels import MANY_IN_ONE, OWN_FILE, Reader, files_in, find_labels
 from sylkdsl.formats.tiers import Stretch, TierChoice, stretches
+from sylkdsl.jobs.options import DataOptions
 from sylkdsl.model.alphabet import Alphabet
 from sylkdsl.model.spec import Spec
 from sylkdsl.spelling import contrast, counted, listed, look_alike, quoted
@@ -92,6 +93,15 @@ def open_labelled(spec: Spec, path: Path, alphabet: str | None, tiers: TierChoic
     return Transcripts(Grids(readers, tiers), candidates, path)
 
 
+def open_aligned(spec: Spec, path: Path, options: DataOptions) -> tuple[Grids, Alphabet]:
+    """Aligned labels, all of which the alphabet knows."""
+    transcripts = open_labelled(spec, path, options.alphabet, options.tiers)
+    if not isinstance(transcripts.source, Grids):
+        raise SylkError(f"{path} is no TextGrid or other file of aligned labels")
+    transcripts.require_known_labels()
+    return transcripts.source, transcripts.alphabet
+
+
 def candidate_alphabets(spec: Spec, alphabet: str | None) -> list[Alphabet]:
     return [spec.alphabet(alphabet)] if alphabet else [*spec.alphabets.values()]
 
@@ -114,7 +124,7 @@ class Transcripts:
         counts = source.label_counts()
         if not counts:
             raise SylkError(f"{path} holds no phones")
-        self.alphabet = _best_fit(candidates, counts, path)
+        self.alphabet = best_fit(candidates, counts, path)
         self.unknown = {
             label: n for label, n in counts.most_common() if not self.alphabet.knows(label)
         }
@@ -141,7 +151,7 @@ class Transcripts:
         return f": it has `{recased[0]}`, and case matters" if recased else ""
 
 
-def _best_fit(candidates: list[Alphabet], counts: Mapping[str, int], path: Path) -> Alphabet:
+def best_fit(candidates: list[Alphabet], counts: Mapping[str, int], path: Path) -> Alphabet:
     if len(candidates) == 1:
         return candidates[0]
     known = {each.name: sum(n for x, n in counts.items() if each.knows(x)) for each in candidates}

@@ -43,6 +43,14 @@ class Spec:
             raise SylkError(f"there is no alphabet `{name}`. {suggestion(name, self.alphabets)}")
         return self.alphabets[name]
 
+    def label(self, name: str | None = None) -> Label:
+        """A label by its own name or its questions'; without one, the triphone or the only one."""
+        labels = {n: each.label for n, each in self.question_sets.items()} | dict(self.labels)
+        name = name or ("triphone" if len({*labels.values()}) > 1 else min(labels))
+        if name not in labels:
+            raise SylkError(f"there is no label `{name}`. {suggestion(name, labels)}".strip())
+        return labels[name]
+
     @cached_property
     def prosodies_of(self) -> Mapping[str, frozenset[str]]:
         """The prosodies whose marks each phone can be written with."""

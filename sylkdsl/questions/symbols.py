@@ -8,27 +8,14 @@ from sylkdsl.model.questions import Condition, Field, Question
 from sylkdsl.model.spec import Spec
 
 
-class Symbols:
-    """Every sound's labels in an alphabet, with and without marks (`AH`, `AH0`, `AH1`).
+class Renaming:
+    """A label that a tool would misread is renamed: each offending character becomes `U` and its
+    code point, and `renamed` keeps the way back."""
 
-    A label that a tool would misread is renamed: each offending character becomes `U` and its
-    code point, and `renamed` keeps the way back.
-    """
-
-    def __init__(self, spec: Spec, alphabet: Alphabet, rewrite: Callable[[str], str]) -> None:
-        self.spec = spec
-        self._alphabet = alphabet
+    def __init__(self, rewrite: Callable[[str], str], labels: Iterable[str]) -> None:
         self._rewrite = rewrite
-        forms = {
-            sound: alphabet.marked_forms(sound, spec.prosodies_of.get(sound, ()))
-            for sound in spec.inventory.sounds
-        }
+        self._taken = set(labels)
         self.renamed: dict[str, str] = {}
-        self._taken = {label for each in forms.values() for label in each}
-        self._forms = {
-            sound: {self.safe(label): marks for label, marks in each.items()}
-            for sound, each in forms.items()
-        }
 
     def safe(self, label: str) -> str:
         if label not in self.renamed:
@@ -40,6 +27,28 @@ class Symbols:
             self._taken.add(new)
             self.renamed[label] = new
         return self.renamed[label]
+
+
+class Symbols(Renaming):
+    """Every sound's labels in an alphabet, with and without marks (`AH`, `AH0`, `AH1`)."""
+
+    def __init__(self, spec: Spec, alphabet: Alphabet, rewrite: Callable[[str], str]) -> None:
+        self.spec = spec
+        self.alphabet = alphabet
+        forms = {
+            sound: alphabet.marked_forms(sound, spec.prosodies_of.get(sound, ()))
+            for sound in spec.inventory.sounds
+        }
+        super().__init__(rewrite, (label for each in forms.values() for label in each))
+        self._forms = {
+            sound: {self.safe(label): marks for label, marks in each.items()}
+            for sound, each in forms.items()
+        }
+
+    def label(self, sound: str, marks: Iterable[Mark] = ()) -> str:
+        """The usual one. Marks that this sound is never written with are left off."""
+        label = self.safe(self.alphabet.spell(sound, marks))
+        return label if label in self._forms[sound] else next(iter(self._forms[sound]))
 
     def of(self, sounds: Iterable[str], mark: Mark | None = None) -> list[str]:
         """The labels of some sounds, in the order of `everything`."""
@@ -87,7 +96,7 @@ class Symbols:
     def value(self, field: Field, value: str) -> str:
         """A member's phones are joined by dots, and the empty member is `empty`."""
         if field.kind == "member" and not self.spec.network.planes[field.source].prosody:
-            value = ".".join(map(self._alphabet.spell, value.split()))
+            value = ".".join(map(self.alphabet.spell, value.split()))
         return value if value.isdecimal() else self.safe(value or "empty")
 
     def topic(self, field: Field, question: Question) -> str:

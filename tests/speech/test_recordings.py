@@ -11,7 +11,7 @@ import soxr
 
 import sylkdsl
 from sylkdsl.acoustics import spectra
-from sylkdsl.formats.results import csv_line
+from sylkdsl.formats.tables import csv_text
 from sylkdsl.resources import bundled_models
 from tests.speech.conftest import FROGS, SYNTHETIC, VOWELS, vowel_rows, write_rows
 
@@ -164,7 +164,7 @@ def test_a_tier_of_nuclei_is_used(sylk):
 
 
 def test_a_formula_stays_text():
-    assert csv_line(["=1+1", "@", -1.5, "a"]) == "'=1+1,'@,-1.5,a\r\n"
+    assert "".join(csv_text("ab", [["=1+1", -1.5]])) == "\ufeffa,b\r\n'=1+1,-1.5\r\n"
 
 
 def test_the_page_plays_and_explains_each_syllable(sylk, page):

@@ -155,7 +155,7 @@ def test_a_version_1_model_opens_and_others_are_refused(tmp_path):
     with zipfile.ZipFile(newer, "w") as archive:
         archive.writestr("model.json", json.dumps({"format": "sylk-model", "version": 2}))
     whole = sample.read_bytes()
-    faults = {"newer sylk": newer.getvalue(), "not a whole": whole[:-99], "damaged": whole[99:]}
+    faults = {"newer sylk": newer.getvalue(), "not a zip": whole[:-99], "damaged": whole[99:]}
     for cause, content in faults.items():
         (tmp_path / "m").write_bytes(content)
         with pytest.raises(sylkdsl.SylkError, match=cause):

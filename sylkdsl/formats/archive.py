@@ -1,0 +1,95 @@
+"""Stored files: a zip of JSON and NumPy arrays, with a format and a version. Loading runs
+no code."""
+
+import json
+import zipfile
+import zlib
+from collections.abc import Iterator
+from contextlib import contextmanager
+from pathlib import Path
+from typing import Any, NamedTuple
+
+import numpy as np
+
+from sylkdsl.errors import SylkError
+from sylkdsl.formats.files import json_text, replacing
+
+MOST_UNPACKED = 1_000_000_000
+"""Bytes, beyond the size of the file itself."""
+_DAMAGE = (ValueError, LookupError, TypeError, AttributeError, EOFError, MemoryError, RuntimeError)
+
+
+class Kind(NamedTuple):
+    name: str
+    version: int
+    maker: str
+    """The command that writes it."""
+    compression: int = zipfile.ZIP_STORED
+
+    @property
+    def description(self) -> str:
+        return f"{self.name}.json"
+
+
+class Archive:
+    def __init__(self, file: zipfile.ZipFile) -> None:
+        self._file = file
+        self.data: dict[str, Any] = {}
+        """What goes into the JSON, or came out of it."""
+
+    def _entry(self, name: str) -> zipfile.ZipInfo:
+        entry = zipfile.ZipInfo(name)  # with no date, so that the same input gives the same bytes
+        entry.compress_type = self._file.compression
+        return entry
+
+    def put(self, array: Any) -> str:
+        """Gives the name to `get` it by."""
+        name = f"arrays/{len(self._file.filelist)}.npy"
+        with self._file.open(self._entry(name), "w", force_zip64=array.nbytes > 1e9) as stream:
+            np.save(stream, array)
+        return name
+
+    def get(self, name: str) -> Any:
+        with self._file.open(name) as stream:
+            return np.lib.format.read_array(stream, allow_pickle=False)
+
+    def put_text(self, name: str, text: str) -> None:
+        self._file.writestr(self._entry(name), text)
+
+    def get_text(self, name: str) -> str:
+        return self._file.read(name).decode()
+
+
+@contextmanager
+def writing(path: Path, kind: Kind) -> Iterator[Archive]:
+    with replacing(path) as stream, zipfile.ZipFile(stream, "w", kind.compression) as file:
+        yield (archive := Archive(file))
+        head = {"format": f"sylk-{kind.name}", "version": kind.version}
+        archive.put_text(kind.description, json_text(head | archive.data))
+
+
+@contextmanager
+def reading(path: Path, kind: Kind) -> Iterator[Archive]:
+    """Whatever goes wrong inside is taken for damage."""
+    if not path.is_file():
+        raise SylkError(f"there is no file {path}. `{kind.maker}` writes one")
+    try:
+        with zipfile.ZipFile(path) as file:
+            if kind.description not in file.namelist():
+                raise SylkError(f"{path} was not written by `{kind.maker}`")
+            if sum(each.file_size for each in file.filelist) > MOST_UNPACKED + path.stat().st_size:
+                raise SylkError(f"{path} unpacks to over {MOST_UNPACKED:,} bytes, the limit")
+            archive = Archive(file)
+            archive.data = json.loads(archive.get_text(kind.description))
+            if (version := archive.data["version"]) > kind.version:
+                raise SylkError(f"{path} has format version {version}; it needs a newer sylk")
+            yield archive
+    except (*_DAMAGE, OSError, zipfile.BadZipFile, zlib.error) as error:
+        raise SylkError(
+            f"{path} is damaged, or was not written by `{kind.maker}` ({error!s:.80})"
+        ) from None
+
+
+def require(sound: object, what: str) -> None:
+    if not sound:
+        raise ValueError(f"its {what} do not fit together")

@@ -1,0 +1,173 @@
+"""Statistics for each context and state, from an aligned corpus."""
+
+from collections.abc import Iterator
+from pathlib import Path
+
+import numpy as np
+
+from sylkdsl.acoustics.spectra import FRAME_RATE, cepstra_with_slopes
+from sylkdsl.compiler.pipeline import check_source
+from sylkdsl.errors import SylkError
+from sylkdsl.evidence.arrays import Floats
+from sylkdsl.formats.audio import read_sound
+from sylkdsl.formats.spec_file import SpecFiles
+from sylkdsl.formats.textgrid import Interval
+from sylkdsl.jobs.contexts import ContextMaker
+from sylkdsl.jobs.corpus import CUT_SHORT, Recording, find_recordings, note_files, open_corpus
+from sylkdsl.jobs.options import DEFAULTS, DataOptions
+from sylkdsl.jobs.syllabify import Coverage
+from sylkdsl.jobs.transcripts import open_aligned
+from sylkdsl.jobs.utterances import timed_words
+from sylkdsl.model.questions import Label
+from sylkdsl.model.spec import Spec
+from sylkdsl.parallel import in_parallel
+from sylkdsl.questions.symbols import Symbols
+from sylkdsl.spelling import listed, normalise, suggestion
+from sylkdsl.trees.scheme import ABSENT, EDGE, Column, Scheme, states_column
+from sylkdsl.trees.statistics import Statistics, add
+
+FEATURES = "13 cepstra with slopes and curvatures"
+DELETED = "∅"
+_FLOOR = 0.01
+_ROWS_AT_ONCE = 50_000
+
+
+def frames_of(recording: Recording) -> Iterator[tuple[int, Floats]]:
+    """A minute at a time: the number of the first frame, and the frames."""
+    for clip in recording.clips():
+        frames = cepstra_with_slopes(read_sound(recording.path, clip.start, clip.end))
+        first, last = (round(time * FRAME_RATE) for time in (clip.first, clip.last))
+        skipped = first - round(clip.start * FRAME_RATE)
+        yield first, frames[skipped : skipped + last - first]
+
+
+def context_maker(spec: Spec, alphabet: str, label: Label) -> ContextMaker:
+    symbols = Symbols(spec, spec.alphabet(alphabet), str)
+    silence = symbols.label(spec.inventory.silences[0]) if spec.inventory.silences else EDGE
+    return ContextMaker(label, symbols, silence)
+
+
+def accumulate(
+    spec: str | Path,
+    corpus: str | Path,
+    label: str | None = None,
+    options: DataOptions = DEFAULTS,
+    *,
+    states: int = 3,
+    outcomes: str | None = None,
+) -> Statistics:
+    """Each phone's frames are divided equally among its states. With `outcomes`, no sound is read,
+    and what is counted is what that tier has for each phone."""
+    files = SpecFiles()
+    model = check_source(files.open(spec), files).require()
+    form = model.label(label)
+    if [(field.kind, field.offset) for field in form.fields].count(("phone", 0)) != 1:
+        raise SylkError(f"the label `{form.name}` needs one centre phone, such as {{C}}")
+    if outcomes is None:
+        labelled, grids, spelling = open_corpus(model, find_recordings(Path(corpus)), options)
+    else:
+        labelled, (grids, spelling) = [], open_aligned(model, Path(corpus), options)
+    alphabet = spelling.name
+    maker, coverage = context_maker(model, alphabet, form), Coverage(alphabet)
+    phones, pauses = (EDGE, *maker.symbols.everything), maker.symbols.of(model.inventory.pauses)
+    recordings, cut_short = {each.path: each for each in labelled}, []
+
+    def one(path: Path) -> Statistics:
+        grid, words = grids.read(path)
+        length = recordings[path].header.seconds if recordings else grid.end
+        parses, times = timed_words(maker, words, length, coverage)
+        contexts = maker.contexts(parses)
+        columns = [
+            Column(field.name, phones, field.offset)
+            if field.kind == "phone"
+            else Column(field.name, tuple(dict.fromkeys(each[at] for each in contexts)))
+            for at, field in enumerate(form.fields)
+        ]
+        if outcomes is None:
+            labels, moments = tuple[str, ...](), _moments(recordings[path], times, states)
+            cut_short.extend(
+                [recordings[path]] * recordings[path].ends_before(max(times, default=(0, 0))[1])
+            )
+        else:
+            tiers = [t for n, t in enumerate(grid.tiers, 1) if outcomes in (t.name.strip(), str(n))]
+            if len(tiers) != 1:
+                advice = suggestion(outcomes, [tier.name for tier in grid.tiers])
+                raise SylkError(f"{grids.file(path)} has not one tier `{outcomes}`. {advice}")
+            labels, moments = _counts(tiers[0].items, times)
+        scheme = Scheme(
+            (states_column(moments.shape[1]), *columns),
+            form.delimiters,
+            "discrete labels" if labels else FEATURES,
+            _FLOOR,
+            labels,
+            texts=files.texts(),
+            alphabet=alphabet,
+            label=form.name,
+        )
+        return _statistics(scheme, contexts, moments, pauses)
+
+    parts: list[Statistics] = []
+    with options.progress("Accumulating", len(grids.paths)) as step:
+        for part in in_parallel(one, grids.paths):
+            step()
+            parts += [part] * bool(len(part.contexts))
+            if len(parts) > 1 and sum(len(each.contexts) for each in parts[1:]) > max(
+                _ROWS_AT_ONCE, len(parts[0].contexts)
+            ):
+                parts = [add(parts)]
+    note_files(cut_short, CUT_SHORT, options.note)
+    if failed := [each.word.text or each.cluster for each in coverage.failures]:
+        options.note(
+            f"the spec cannot parse {listed(sorted(failed), most=3)}, so their phones are in "
+            "no syllable"
+        )
+    if not parts:
+        raise SylkError(f"{corpus} holds no phone within its sound")
+    return add(parts).pooled()
+
+
+def _moments(recording: Recording, times: list[tuple[float, float]], states: int) -> Floats:
+    """Phones × states × moments."""
+    start, end = np.rint(np.reshape(times, (-1, 2)) * FRAME_RATE).T
+    edges = np.rint(np.linspace(start, end, states + 1, axis=1)).astype(int)
+    moments = None
+    for first, frames in frames_of(recording):
+        sums = np.cumsum(np.hstack([np.ones((len(frames), 1)), frames, frames**2]), axis=0)
+        sums = np.vstack([np.zeros(sums.shape[1]), sums])
+        if moments is None:
+            moments = np.zeros((len(edges), states, sums.shape[1]))
+        near = (edges[:, -1] > first) & (edges[:, 0] < first + len(frames))
+        moments[near] += np.diff(sums[(edges[near] - first).clip(0, len(frames))], axis=1)
+    assert moments is not None
+    return moments
+
+
+def _counts(
+    items: list[Interval], times: list[tuple[float, float]]
+) -> tuple[tuple[str, ...], Floats]:
+    """A phone's outcome is all the labels whose middles are within it."""
+    labelled = [each for each in items if each.text.strip()]
+    places = np.searchsorted([(each.start + each.end) / 2 for each in labelled], times)
+    said = [
+        " ".join(normalise(each.text.strip()) for each in labelled[first:last]) or DELETED
+        for first, last in places.reshape(-1, 2).tolist()
+    ]
+    labels = tuple(dict.fromkeys(said)) or (DELETED,)
+    counts = np.array(said, str)[:, None] == np.array(labels)
+    return labels, np.column_stack([np.ones(len(said)), counts])[:, None]
+
+
+def _statistics(
+    scheme: Scheme, contexts: list[tuple[str, ...]], moments: Floats, pauses: list[str]
+) -> Statistics:
+    columns, centre = scheme.columns[1:], scheme.centre - 1
+    codes = np.array(
+        [[c.index[v] for c, v in zip(columns, each, strict=True)] for each in contexts], np.int32
+    )
+    codes = codes.reshape(-1, len(columns))
+    paused = np.isin(codes[:, centre], [columns[centre].index[pause] for pause in pauses])
+    codes[np.ix_(paused, np.arange(len(columns)) != centre)] = ABSENT
+    rows, states = np.nonzero(moments[:, :, 0] * (~paused | (not scheme.outcomes))[:, None])
+    return Statistics(
+        scheme, np.column_stack([states, codes[rows]]).astype(np.int32), moments[rows, states]
+    )

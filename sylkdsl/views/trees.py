@@ -1,0 +1,205 @@
+"""Trees as rules, paths and pictures."""
+
+import re
+from collections import defaultdict
+from collections.abc import Iterator, Mapping, Sequence
+from typing import NamedTuple
+
+import numpy as np
+
+from sylkdsl.spelling import counted, normalise
+from sylkdsl.trees.forest import NONE, Ask, Forest, Path
+from sylkdsl.trees.scheme import STATE, Scheme
+from sylkdsl.trees.statistics import Sparsity
+from sylkdsl.views.text import table, width
+
+Answers = list[tuple[Ask, bool]]
+
+_SIGNS = {"plus": "+", "minus": "-"}
+_RULE_WIDTH = 52
+_ROW, _LETTER, _GAP = 22, 7.9, 44
+
+
+def sparsity_line(found: Sparsity, scheme: Scheme) -> str:
+    unit = "token" if scheme.outcomes else "frame"
+    return (
+        f"{counted(round(found.total), unit)} in {counted(found.seen, 'context')}; "
+        f"{found.rare:,} are rare (under {found.least} {unit}s), and {found.unseen:,} more "
+        "are unseen"
+    )
+
+
+def earnings_lines(forest: Forest, most: int | None) -> list[str]:
+    earned = forest.earnings()
+    rows = [(f"{share:.1%}", str(uses), ask.name(forest.scheme)) for ask, uses, share in earned]
+    heading = f"{len(rows):,} of {counted(len(forest.asks), 'question')} were used"
+    return [heading, *(table([("gain", "splits", "question"), *rows[:most]], "  ") if rows else ())]
+
+
+def lookup_lines(forest: Forest, label: str) -> Iterator[str]:
+    yield label
+    for state, (path, leaf) in enumerate(forest.lookup(label), 1):
+        steps = [f"{ask.name(forest.scheme)}? {'yes' if yes else 'no'}" for ask, yes in path]
+        start = f"state {state}: " * (forest.scheme.states > 1)
+        yield f"  {start}{' → '.join([*steps, _leaf_text(forest, leaf)])}"
+
+
+def _leaf_text(forest: Forest, leaf: int) -> str:
+    count, *labels = forest.moments[leaf]
+    if not forest.scheme.outcomes or not count:
+        return (
+            f"leaf {leaf}, {counted(round(count), 'token' if forest.scheme.outcomes else 'frame')}"
+        )
+    best = int(np.argmax(labels))
+    return f"leaf {leaf}, {forest.scheme.outcomes[best]} in {labels[best]:g} of {count:g}"
+
+
+class Tree(NamedTuple):
+    root: int
+    phones: list[str]
+    states: list[str]
+
+
+def trees_of(
+    forest: Forest, phones: Sequence[str], state: int | None, spelled: Mapping[str, str]
+) -> list[Tree]:
+    """Those of some phones, or all that have data."""
+    scheme, labels = forest.scheme, {new: old for old, new in [*spelled.items()][::-1]}
+    wanted = forest.roots[[scheme.require_phone(labels.get(p, p)) for p in map(normalise, phones)]]
+    roots = (wanted if phones else forest.roots)[:, slice(state and state - 1, state)]
+    found = []
+    for root in np.unique(roots[roots != NONE]).tolist():
+        rows, states = (forest.roots == root).any(axis=1), (forest.roots == root).any(axis=0)
+        if phones or forest.counts[root]:
+            names = [scheme.phones[at] for at in np.flatnonzero(rows)]
+            found.append(Tree(root, names, [str(at + 1) for at in np.flatnonzero(states)]))
+    return found
+
+
+def rule_lines(forest: Forest, trees: list[Tree], spelled: Mapping[str, str]) -> Iterator[str]:
+    """A merged leaf has a rule for each way to it."""
+    for tree in trees:
+        for node, path in forest.paths(tree.root):
+            if forest.asked[node] == NONE:
+                yield _rule(forest, tree, path, int(forest.following[node]), spelled)
+
+
+def _rule(forest: Forest, tree: Tree, path: Path, leaf: int, spelled: Mapping[str, str]) -> str:
+    scheme, asked, others = forest.scheme, defaultdict(list), []
+    for ask, yes in path:
+        if len(ask.conditions) == 1:
+            asked[ask.conditions[0][0]].append((ask, yes))
+        else:
+            others.append(ask.topic if yes else f"not {ask.topic}")
+    target = _named(_remaining(tree.phones, asked.pop(scheme.centre, [])), spelled)
+    state = f"state {' '.join(_remaining(tree.states, asked.pop(STATE, [])))}, "
+    if scheme.outcomes and forest.moments[leaf, 0]:
+        target += f" → {scheme.outcomes[forest.moments[leaf, 1:].argmax()]}"
+    around = {0: "_"}
+    for at, answers in sorted(asked.items()):
+        column = scheme.columns[at]
+        needed = _needed(column.values, answers)
+        if column.offset:
+            around[column.offset] = _matrix(needed, spelled)
+        else:
+            others += [_comparison(column.name, ask, yes) for ask, yes in needed]
+    environment = " ".join(around.get(n, "X") for n in range(min(around), max(around) + 1))
+    rule = ", ".join([f"{target} / {environment}", *others])
+    padding = " " * (_RULE_WIDTH - width(rule))
+    return f"{rule}{padding}  {state * (scheme.states > 1)}{_leaf_text(forest, leaf)}"
+
+
+def _remaining(values: Sequence[str], answers: Answers) -> list[str]:
+    return [v for v in values if all((v in ask.conditions[0][1]) == yes for ask, yes in answers)]
+
+
+def _named(labels: list[str], spelled: Mapping[str, str]) -> str:
+    """A phone with all its marks is written bare."""
+    names = sorted({spelled.get(label, label) for label in labels}, key=len)
+    return (
+        names[0] if names and all(names[0] in each for each in names) else f"{{{' '.join(names)}}}"
+    )
+
+
+def _needed(values: Sequence[str], answers: Answers) -> Answers:
+    """The answers about one column, less those that the others imply; the yeses first."""
+    left, needed = _remaining(values, answers), list(answers)
+    for each in answers:
+        fewer = [other for other in needed if other is not each]
+        if fewer and _remaining(values, fewer) == left:
+            needed = fewer
+    return sorted(needed, key=lambda each: not each[1])
+
+
+def _matrix(answers: Answers, spelled: Mapping[str, str]) -> str:
+    """A neighbour as a phone, or as features in brackets."""
+    terms = []
+    for ask, yes in answers:
+        term = _topic(ask, spelled)
+        if yes and len(answers) == 1 and _phone(ask):
+            return term
+        plain = re.fullmatch(r"\{.*\}|[^-+ ]+", term)
+        terms.append(term if yes else f"-{term}" if plain else f"-({term})")
+    return f"[{' '.join(terms)}]"
+
+
+def _comparison(name: str, ask: Ask, yes: bool) -> str:
+    if ask.topic.startswith("up_to_"):
+        return f"{name} {'≤' if yes else '>'} {ask.topic.removeprefix('up_to_')}"
+    return f"{name} {'=' if yes else '≠'} {_topic(ask, {})}"
+
+
+def _phone(ask: Ask) -> str | None:
+    """The value that a question is named after, if it is. The class V does not hold the phone V."""
+    name = ask.topic.removeprefix("is_")
+    return name if name in ask.conditions[0][1] else None
+
+
+def _topic(ask: Ask, spelled: Mapping[str, str]) -> str:
+    if phone := _phone(ask):
+        return spelled.get(phone, phone)
+    signed = re.sub(r"_?(plus|minus)_([^\W_]+)_?", lambda m: f" {_SIGNS[m[1]]}{m[2]} ", ask.topic)
+    return " ".join(signed.replace(". ", ".").split())
+
+
+class _Box(NamedTuple):
+    x: float
+    y: float
+    width: float
+    text: str
+    kind: str
+
+
+def tree_picture(forest: Forest, trees: list[Tree], spelled: Mapping[str, str]) -> str:
+    """Each tree grows to the right, with yes on the same row and no further down."""
+    from sylkdsl.views.pages import render
+
+    boxes: list[_Box] = []
+    edges: list[tuple[_Box, _Box, bool]] = []
+    y = _ROW
+    for root, phones, states in trees:
+        title = _named(phones, spelled) + f", state {' '.join(states)}" * (forest.scheme.states > 1)
+        boxes.append(_Box(8, y, width(title) * _LETTER, title, "title"))
+        above: list[_Box] = []
+        y += _ROW + 4
+        for node, path in forest.paths(root):
+            if is_leaf := forest.asked[node] == NONE:
+                text = _leaf_text(forest, int(forest.following[node]))
+            else:
+                ask = forest.asks[forest.asked[node]]
+                column = forest.scheme.columns[ask.conditions[0][0]]
+                if len(ask.conditions) > 1:
+                    text = f"{ask.topic}?"
+                elif column.offset is None:
+                    text = f"{_comparison(column.name, ask, True)}?"
+                else:
+                    text = f"{column.name}: {_topic(ask, spelled)}?"
+            del above[len(path) :]
+            x = 8.0 if not path else above[-1].x + (above[-1].width + _GAP if path[-1][1] else _GAP)
+            boxes.append(_Box(x, y, width(text) * _LETTER + 12, text, "leaf" if is_leaf else "ask"))
+            edges += [(above[-1], boxes[-1], path[-1][1])] if path else []
+            above.append(boxes[-1])
+            y += (_ROW + 6) * is_leaf
+        y += _ROW // 2
+    across = max((box.x + box.width for box in boxes), default=0) + 8
+    return render("tree.svg", boxes=boxes, edges=edges, width=round(across), height=y)
