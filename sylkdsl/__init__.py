@@ -34,7 +34,10 @@ if TYPE_CHECKING:
     from sylkdsl.jobs.classify import Classifier as Classifier
     from sylkdsl.jobs.evaluate import cross_validate as cross_validate
     from sylkdsl.jobs.evaluate import evaluate as evaluate
+    from sylkdsl.jobs.importing import import_spec as import_spec
     from sylkdsl.jobs.options import DataOptions as DataOptions
+    from sylkdsl.jobs.question_files import audit as audit
+    from sylkdsl.jobs.question_files import match as match
     from sylkdsl.jobs.reason import load_network as load_network
     from sylkdsl.jobs.show import show as show
     from sylkdsl.jobs.syllabify import coverage as coverage
@@ -45,6 +48,7 @@ if TYPE_CHECKING:
     from sylkdsl.jobs.tree_export import export_trees as export_trees
     from sylkdsl.jobs.tree_use import Chainer as Chainer
     from sylkdsl.jobs.words import WordParser as WordParser
+    from sylkdsl.jobs.write_labels import write_labels as write_labels
     from sylkdsl.model.network import Network as Network
     from sylkdsl.model.spec import Spec as Spec
     from sylkdsl.trees.baselines import baselines as baselines
@@ -69,7 +73,9 @@ _EXPORTS = {
     "jobs.build": ["build", "compile_to"],
     "jobs.classify": ["Classifier"],
     "jobs.evaluate": ["cross_validate", "evaluate"],
+    "jobs.importing": ["import_spec"],
     "jobs.options": ["DataOptions"],
+    "jobs.question_files": ["audit", "match"],
     "jobs.reason": ["load_network"],
     "jobs.show": ["show"],
     "jobs.syllabify": ["coverage", "syllabify"],
@@ -78,6 +84,7 @@ _EXPORTS = {
     "jobs.tree_export": ["export_trees"],
     "jobs.tree_use": ["Chainer"],
     "jobs.words": ["WordParser"],
+    "jobs.write_labels": ["write_labels"],
     "model.network": ["Network"],
     "model.spec": ["Spec"],
     "trees.baselines": ["baselines"],

@@ -105,9 +105,9 @@ class Excerpt:
         if measurement.function == "duration":
             return np.log((end - start + 1) / FRAME_RATE, dtype=np.float32)[:, None]
         if measurement.function == "plugin":
-            return self._plugin_values(measurement, start, end)
-        key = measurement.function, measurement.arguments, measurement.options
-        sums = self._once(key, lambda: _Sums(self.track(measurement)))
+            return logged(self._plugin_values(measurement, start, end), measurement)
+        key = measurement.function, measurement.arguments, measurement.options, measurement.log
+        sums = self._once(key, lambda: _Sums(logged(self.track(measurement), measurement)))
         means: Track = sums.means(
             start, end, _CURVE_POINTS if measurement.curve else measurement.parts
         )
@@ -126,6 +126,11 @@ class Excerpt:
             return np.array(rows, np.float32).reshape(len(rows), -1)
         except Exception as error:
             raise SylkError(f"the plugin `{name}` failed: {error!r}") from error
+
+
+def logged(values: Track, measurement: Measurement) -> Track:
+    """What has no logarithm, such as the 0 that some tables hold for no value, is missing."""
+    return np.log(np.where(values > 0, values, np.nan)) if measurement.log else values
 
 
 @cache

@@ -9,7 +9,7 @@ import sys
 
 import click
 
-from sylkdsl.cli import evidence, specs, speech, trees, words
+from sylkdsl.cli import evidence, questions, specs, speech, trees, words
 from sylkdsl.cli.common import Commands
 
 
@@ -30,6 +30,7 @@ for _command in (
     *evidence.COMMANDS,
     *speech.COMMANDS,
     *trees.COMMANDS,
+    *questions.COMMANDS,
 ):
     sylk.add_command(_command)
 

@@ -18,6 +18,7 @@ if TYPE_CHECKING:
     from sylkdsl.jobs.options import DataOptions
 
 Decorator = Callable[[Callable[..., None]], Callable[..., None]]
+PAGE_SIGN = "Made by sylk"
 PATH = click.Path(path_type=Path, readable=False)
 json_option = click.option("--json", "as_json", is_flag=True, help="Print data only, as JSON.")
 alphabet_option = click.option(
@@ -30,7 +31,9 @@ phone_tier = click.option(
 word_tier = click.option(
     "--word-tier", metavar="NAME", help="The tier of words, by name or number."
 )
-overwrite = click.option("--overwrite", is_flag=True, help="Replace a TextGrid, spec or input.")
+overwrite = click.option(
+    "--overwrite", is_flag=True, help="Replace a file that is not an earlier output."
+)
 confidence_option = click.option(
     "--confidence",
     type=click.FloatRange(0, 1),
@@ -88,9 +91,9 @@ def data_options(flags: dict[str, Any]) -> "DataOptions":
     )
 
 
-def guard(output: Path, flags: dict[str, Any], *inputs: str | Path) -> None:
+def guard(output: Path, sign: str | None, flags: dict[str, Any], *inputs: str | Path) -> None:
     if not flags["overwrite"]:
-        refuse_to_replace([output], map(Path, inputs))
+        refuse_to_replace([output], map(Path, inputs), sign)
 
 
 def show_diagnostics(diagnostics: Iterable[Diagnostic], err: bool = True) -> None:

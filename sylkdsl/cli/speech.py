@@ -8,6 +8,7 @@ from typing import TYPE_CHECKING, Any
 import click
 
 from sylkdsl.cli.common import (
+    PAGE_SIGN,
     PATH,
     Decorator,
     alphabet_option,
@@ -23,12 +24,27 @@ from sylkdsl.cli.common import (
     together,
     word_tier,
 )
+from sylkdsl.spelling import listed
 
 if TYPE_CHECKING:
     from sylkdsl.jobs.classify import Classifier
 
 _FAULTS_SHOWN = 5
-_FORMS = {".json": "json", ".jsonl": "json", ".csv": "csv", ".textgrid": "textgrid", ".slf": "slf"}
+_SIGNS = {
+    "text": "  best  ",
+    "json": '{"lattice"',
+    "csv": "best,best_mass",
+    "textgrid": None,
+    "slf": "UTTERANCE=",
+}
+_FORMS = {
+    ".txt": "text",
+    ".json": "json",
+    ".jsonl": "json",
+    ".csv": "csv",
+    ".textgrid": "textgrid",
+    ".slf": "slf",
+}
 
 
 reading = together(
@@ -103,7 +119,7 @@ def train(spec: str, data: Path, output: Path, as_json: bool, **flags: Any) -> N
     from sylkdsl.views.speech import model_summary
     from sylkdsl.views.summaries import coverage_summary
 
-    guard(output, flags, spec, data)
+    guard(output, "model.json", flags, spec, data)
     model, coverage = job.train(spec, data, data_options(flags))
     save_model(model, output)
     if as_json:
@@ -150,12 +166,14 @@ def classify(
     from sylkdsl.jobs.recording_files import write_for_each
     from sylkdsl.views.speech import syllable_lines
 
-    form: Any = to or ("json" if as_json else _FORMS.get(output.suffix.lower() if output else ""))
-    if not form and output and (output.is_dir() or not output.suffix):
-        raise click.UsageError(f"say what to write to {output}, such as --to textgrid")
+    named = _FORMS.get(output.suffix.lower()) if output else None
+    form: Any = to or ("json" if as_json else named if output else "text")
+    if not form or (named or form) != form:
+        endings = listed([*_FORMS], last="or")
+        raise click.UsageError(f"give {output} the ending {endings}, or a --to that suits it")
     classifier, options = _classifier(model, flags), data_options(flags)
     if output:
-        guard(output, flags, model, source)
+        guard(output, _SIGNS[form], flags, model, source)
     if form in ("textgrid", "slf"):
         target = output or sys.stdout.write
         write_for_each(
@@ -193,9 +211,15 @@ def evaluate(
     Example: sylk evaluate english corpus/ --given nuclei
     Example: sylk evaluate vowels h95.csv --label vowel --speaker speaker --folds 5
     """
+    from zipfile import is_zipfile
+
     from sylkdsl.jobs import evaluate as job
+    from sylkdsl.resources import bundled_models, bundled_specs
     from sylkdsl.views.speech import report_lines
 
+    is_spec = model.endswith(".sylk") or model in bundled_specs()
+    if is_zipfile(model) if folds else is_spec and model not in bundled_models():
+        raise click.UsageError("evaluate a MODEL without --folds, or a SPEC with it")
     if folds:
         method = _method(flags)
         report = job.cross_validate(model, data, folds, options=data_options(flags), **method)
@@ -227,7 +251,7 @@ def explain(model: str, source: Path, output: Path, start: float, **flags: Any) 
     from sylkdsl.jobs.explain import explain as explanation_of
     from sylkdsl.views.explanation import explanation_page
 
-    guard(output, flags, model, source)
+    guard(output, PAGE_SIGN, flags, model, source)
     explanation = explanation_of(_classifier(model, flags), source, start, data_options(flags))
     write_file(output, explanation_page(explanation))
     say([f"wrote {output}"])

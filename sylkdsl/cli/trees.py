@@ -6,6 +6,7 @@ from typing import TYPE_CHECKING, Any
 import click
 
 from sylkdsl.cli.common import (
+    PAGE_SIGN,
     PATH,
     InOrder,
     alphabet_option,
@@ -89,7 +90,7 @@ def accumulate(
     """
     from sylkdsl.jobs.accumulate import accumulate as job
 
-    guard(output, flags, spec, corpus)
+    guard(output, "statistics.json", flags, spec, corpus)
     counting = {key: flags[key] for key in ("states", "outcomes")}
     _report(job(spec, corpus, form, data_options(flags), **counting), output, as_json)
 
@@ -105,7 +106,7 @@ def stats(sources: tuple[Path, ...], output: Path | None, as_json: bool, **flags
     Example: sylk tree stats 1.treeacc 2.treeacc -o sum
     """
     if output:
-        guard(output, flags, *sources)
+        guard(output, "statistics.json", flags, *sources)
     _report(_statistics(sources, flags), output, as_json)
 
 
@@ -152,8 +153,10 @@ def build(sources: tuple[Path, ...], output: Path, as_json: bool, **flags: Any) 
     from sylkdsl.jobs.tree_build import plan_trees
     from sylkdsl.views.trees import earnings_lines
 
+    if flags["shared"] and flags["roots"]:
+        raise click.UsageError("the file of --roots says which are shared, so leave out --shared")
     files = [flags[key] for key in ("spec", "questions", "roots", "phones") if flags[key]]
-    guard(output, flags, *sources, *files, *flags["prune_on"])
+    guard(output, "trees.json", flags, *sources, *files, *flags["prune_on"])
     # Starting numba takes as long as reading 500 MB, so the two are done together.
     with ThreadPoolExecutor(1) as reader:
         statistics = reader.submit(_statistics, sources, flags)
@@ -213,6 +216,7 @@ def lookup(trees: Path, items: tuple[str, ...], lexicon: Path | None, as_json: b
     Example: sylk tree lookup trees fish and chips --lexicon cmudict.dict
     """
     from sylkdsl.formats.tree_files import load_trees
+    from sylkdsl.trees.scheme import EDGE
     from sylkdsl.views.text import table
     from sylkdsl.views.trees import lookup_lines
 
@@ -228,6 +232,10 @@ def lookup(trees: Path, items: tuple[str, ...], lexicon: Path | None, as_json: b
             say(table([(word, label, " ".join(map(str, each))) for word, label, each in rows]))
         return
     for label in texts:
+        for column, value in zip(forest.scheme.columns[1:], forest.scheme.read(label), strict=True):
+            if label not in forest.independent and (value == EDGE or value not in column.index):
+                what = "missing" if value == EDGE else f"`{value}`, which was never seen"
+                note(f"in {label}, {column.name} is {what}")
         if as_json:
             found = forest.lookup(label)
             paths = [[(ask.name(forest.scheme), yes) for ask, yes in path] for path, _ in found]
@@ -260,7 +268,7 @@ def align(
     chainer = Chainer(load_trees(trees), flags["lexicon"])
     total, frames, grid = chainer.align(" ".join(words).split(), recording)
     if output:
-        guard(output, flags, trees, recording, flags["lexicon"])
+        guard(output, None, flags, trees, recording, flags["lexicon"])
         write_file(output, textgrid.dumps(grid))
     if flags["as_json"]:
         tiers = {tier.name: tier.items for tier in grid.tiers}
@@ -336,7 +344,9 @@ def draw(
     from sylkdsl.jobs.tree_build import respelling
     from sylkdsl.views.trees import tree_picture, trees_of
 
-    guard(output, flags, trees)
+    if output.suffix.lower() != ".svg":
+        raise click.UsageError("the picture is an SVG, so its name must end in .svg")
+    guard(output, PAGE_SIGN, flags, trees)
     spelled = respelling((forest := load_trees(trees)).scheme, flags["alphabet"])
     write_file(output, tree_picture(forest, trees_of(forest, phones, state, spelled), spelled))
     say([f"wrote {output}"])
@@ -357,7 +367,9 @@ def export(trees: Path, to: Any, output: Path, contexts: tuple[Path, ...], **fla
     from sylkdsl.formats.tree_files import load_trees
     from sylkdsl.jobs.tree_export import export_trees
 
-    guard(output, flags, trees, *contexts)
+    guard(
+        output, "ContextDependency" if to == "kaldi" else "context,state_1", flags, trees, *contexts
+    )
     chosen = _statistics(contexts, flags) if contexts else None
     for each in export_trees(load_trees(trees), to, output, chosen, overwrite=flags["overwrite"]):
         note(each)

@@ -42,6 +42,7 @@ _FORMS = _TRACKS | {
     "plugin": _Form('plugin("jitter", over: peak)', _ONE),
 }
 _WRAPPERS = ("log", "centred", "normalised")
+_POSITIVE = ("formants", "pitch", "column", "plugin")
 _POOLING = {"parts": (1.0, 50.0), "curve": (1.0, 8.0)}
 _LONGEST_WINDOW_MS = 1000
 _CLASSIFIERS = ("gaussian", "mixture", "logistic", "mlp")
@@ -69,6 +70,11 @@ def _measurements(call: tree.Call, scope: Scope) -> Iterator[Measurement]:
     if not calls or len(calls) < len(call.arguments) or any(each.by_speaker for each in inner):
         message = f"`{name}` takes measurements that are not yet set against their speaker"
         report.error("bad-process", call.span, message, 'For example: centred(log(column("f0")))')
+    if name == "log" and (signed := [m for m in inner if m.log or m.function not in _POSITIVE]):
+        message = (
+            f"`{signed[0].function}` has values here that are not above 0, and so no logarithm"
+        )
+        report.error("bad-process", call.span, message)
     for each in inner:
         if name == "log":
             yield evolve(each, log=True)

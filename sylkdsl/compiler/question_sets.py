@@ -6,12 +6,11 @@ from sylkdsl.compiler.inventory import check_distinct
 from sylkdsl.compiler.labels import neighbour
 from sylkdsl.compiler.report import strings_listed
 from sylkdsl.compiler.scope import Scope
-from sylkdsl.compiler.topics import KINDS, Topic, Topics
+from sylkdsl.compiler.topics import HIGHEST_COUNT, KINDS, Topic, Topics, single
 from sylkdsl.diagnostics import Span
 from sylkdsl.model.questions import Condition, Field, Label, Question, QuestionSet
 from sylkdsl.syntax import tree
 
-HIGHEST_COUNT = 200
 TRIPHONE = Label("triphone", tuple(map(neighbour, "LCR")), ("", "-", "+", ""))
 
 # Where two topics give the same set, the name that says most about it is kept.
@@ -59,20 +58,18 @@ def _check_set(
     named = [entry for entry in declaration.entries if isinstance(entry, tree.Named)]
     check_distinct((entry.name for entry in named), scope.report)
     for entry in declaration.entries:
-        if isinstance(entry, tree.Ask):
-            for field in filter(None, map(field_of, entry.fields)):
-                asked[field] += (
-                    t for pattern in entry.topics for t in topics.about(field, pattern)
-                )
-        elif isinstance(entry, tree.AskCounts):
-            for name in entry.fields:
-                if (counter := field_of(name)) and _verify_countable(
-                    counter, entry, name.span, scope
-                ):
-                    if entry.limit:
-                        asked[counter] += _thresholds(counter, int(entry.limit.value))
-                    else:
-                        numeric.add(counter)
+        for name in () if isinstance(entry, tree.Named) else entry.fields:
+            field = field_of(name)
+            if field and isinstance(entry, tree.Ask):
+                asked[field] += _asked_about(field, entry, topics)
+            elif field and isinstance(entry, tree.AskCounts):
+                if isinstance(entry.limit, tree.Listing):
+                    asked[field] += _thresholds(topics.listed(field, entry.limit) or [])
+                elif _verify_countable(field, entry.limit, name.span, scope) and entry.limit:
+                    counts = range(field.source == "position", int(entry.limit.value) + 1)
+                    asked[field] += _thresholds([*map(str, counts)])
+                elif not entry.limit:
+                    numeric.add(field)
     for entry in sorted(named, key=lambda entry: entry.name.text):
         if not isinstance(entry.pattern, tree.Combination):
             message = "a compound question names its fields, as in `(L: V, R: V)`"
@@ -95,28 +92,39 @@ def _check_set(
     return QuestionSet(declaration.name.text, label, tuple(questions), numbers)
 
 
-def _verify_countable(field: Field, entry: tree.AskCounts, span: Span, scope: Scope) -> bool:
+def _asked_about(field: Field, entry: tree.Ask, topics: Topics) -> Iterable[Topic]:
+    for topic in entry.topics:
+        if isinstance(topic, tree.Named):
+            yield Topic(
+                "written", topic.name.text, topics.values(field, topic.pattern) or frozenset()
+            )
+        elif entry.each:
+            yield from (single(field, value) for value in topics.values(field, topic) or ())
+        else:
+            yield from topics.about(field, topic)
+
+
+def _verify_countable(field: Field, limit: tree.Number | None, span: Span, scope: Scope) -> bool:
     if field.kind != "number":
         scope.report.error("wrong-kind", span, f"the field `{field.name}` holds no number")
         return False
-    if entry.limit and entry.limit.value not in range(1, HIGHEST_COUNT + 1):
+    if limit and limit.value not in range(1, HIGHEST_COUNT + 1):
         message = f"this must be a whole number from 1 to {HIGHEST_COUNT}"
-        scope.report.error("limit", entry.limit.span, message)
+        scope.report.error("limit", limit.span, message)
         return False
     return True
 
 
-def _thresholds(field: Field, highest: int) -> Iterable[Topic]:
-    numbers = [str(n) for n in range(1 if field.source == "position" else 0, highest + 1)]
-    for count, number in enumerate(numbers, 1):
-        yield Topic("written", f"is_{number}", frozenset({number}))
-        yield Topic("written", f"up_to_{number}", frozenset(numbers[:count]))
+def _thresholds(ordered: list[str]) -> Iterable[Topic]:
+    for count, value in enumerate(ordered, 1):
+        yield Topic("written", f"is_{value}", frozenset({value}))
+        yield Topic("written", f"up_to_{value}", frozenset(ordered[:count]))
 
 
 def _simple(field: Field, topics: list[Topic]) -> list[Question]:
     """One question for each different set that tells some values from others."""
     distinct: dict[object, Topic] = {}
-    every_value = frozenset(field.values)
+    every_value = None if field.run else frozenset(field.values)
     for topic in sorted(topics, key=lambda t: (_NAMING_ORDER.index(t.kind), len(t.name), t.name)):
         if topic.values and topic.values != every_value:
             distinct.setdefault((topic.values, topic.mark), topic)

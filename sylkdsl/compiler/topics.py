@@ -1,11 +1,13 @@
 """What a field can be asked about: each topic gives named sets of the field's values."""
 
+import re
 from collections.abc import Iterable, Iterator
 from functools import cached_property
 from itertools import combinations
 from typing import NamedTuple
 
 from sylkdsl import bits
+from sylkdsl.compiler.labels import NOT_IN_PATTERNS
 from sylkdsl.compiler.scope import Scope
 from sylkdsl.compiler.shape import Draft
 from sylkdsl.model.alphabet import Mark
@@ -16,6 +18,8 @@ from sylkdsl.syntax import tree
 KINDS = ("written", "classes", "features", "pairs", "nodes", "marks", "phones", "values")
 """The order of questions in a file."""
 MOST_PAIRED_VALUES = 500
+HIGHEST_COUNT = 200
+_RANGE = re.compile(r"(-?[0-9]{1,9})\.\.(-?[0-9]{1,9})")
 
 
 class Topic(NamedTuple):
@@ -59,7 +63,7 @@ class Topics:
         if field.kind == "phone" and kind == "values":
             kind = "phones"
         if kind == "values" or (kind == "phones" and plane):
-            return [Topic("values", v or "empty", frozenset({v})) for v in field.values] or None
+            return [single(field, value) for value in field.values] or None
         if field.kind != "phone" and plane is None:
             return None
         key = kind, plane.name if plane else ""
@@ -80,7 +84,7 @@ class Topics:
             if (term := scope.term(pattern, None)) is not None:
                 found = _joined(scope.expander.among(term, self._sounds))
         else:
-            found = self._listed(field, pattern)
+            found = frozenset(ordered) if (ordered := self.listed(field, pattern)) else None
         excused = pattern.span.source in scope.report.inherited
         if found == frozenset() and scope.report.emptiness_is_reliable and not excused:
             message = f"nothing that `{field.name}` can hold answers yes to this"
@@ -91,23 +95,41 @@ class Topics:
     def _sounds(self) -> frozenset[String]:
         return frozenset((sound,) for sound in self._scope.inventory.sounds)
 
-    def _listed(self, field: Field, pattern: tree.Pattern) -> frozenset[str] | None:
-        report = self._scope.report
+    def listed(self, field: Field, pattern: tree.Pattern) -> list[str] | None:
+        """In the order written. `1..7` is each of those numbers, and a class is its phones."""
+        scope = self._scope
+        if field.kind in ("phone", "member"):
+            message = f"the field `{field.name}` holds phones, which have no order"
+            scope.report.error("wrong-kind", pattern.span, message, _HINTS[field.kind])
+            return None
         if isinstance(pattern, tree.Reference):
             words: tuple[tree.Word, ...] = (tree.Word(".".join(pattern.path), pattern.span),)
+            if (
+                field.kind == "choice"
+                and scope.is_class(words[0].text)
+                and words[0].text not in field.values
+            ):
+                return sorted(
+                    v for v in _joined(scope.strings(pattern) or ()) if _can_hold(field, v)
+                )
         elif isinstance(pattern, tree.Listing):
             words = pattern.phones
         else:
             message = f"the field `{field.name}` holds no phones"
-            report.error("wrong-kind", pattern.span, message, _HINTS[field.kind])
+            scope.report.error("wrong-kind", pattern.span, message, _HINTS[field.kind])
             return None
+        found = []
         for word in words:
-            whole_number = field.kind == "number" and word.text.isascii() and word.text.isdigit()
-            if not whole_number and word.text not in field.values:
+            ends = _RANGE.fullmatch(word.text)
+            numbers = range(int(ends[1]), int(ends[2]) + 1) if ends else range(0)
+            values = [*map(str, numbers)] if 0 < len(numbers) <= HIGHEST_COUNT else [word.text]
+            if all(_can_hold(field, value) for value in values):
+                found += values
+            else:
                 hint = _HINTS["number"] if field.kind == "number" else ""
                 what = f"value of `{field.name}` called"
-                report.unknown(what, word.text, word.span, field.values, hint)
-        return frozenset(word.text for word in words)
+                scope.report.unknown(what, word.text, word.span, field.values, hint)
+        return found
 
     def _node_sets(self, only: Draft | None) -> Iterator[tuple[str, frozenset[str]]]:
         for plane in [only] if only else self._planes.values():
@@ -158,6 +180,20 @@ _HINTS = {
     "choice": "Ask about `values`, or list some in braces.",
     "number": "Ask `up to 7` or `as a number`, or list whole numbers in braces.",
 }
+
+
+def single(field: Field, value: str) -> Topic:
+    if field.kind == "number":
+        return Topic("written", f"is_{value}", frozenset({value}))
+    return Topic("values", value or "empty", frozenset({value}))
+
+
+def _can_hold(field: Field, value: str) -> bool:
+    if value in (*field.values, field.undefined, field.missing):
+        return True
+    if field.kind == "choice":
+        return bool(field.run) and not NOT_IN_PATTERNS.search(value)
+    return bool(field.run and field.run.holds(value))
 
 
 def _joined(strings: Iterable[String]) -> frozenset[str]:

@@ -11,6 +11,9 @@ from typing import BinaryIO
 from sylkdsl.errors import SylkError
 from sylkdsl.spelling import normalise
 
+_SIGN_WITHIN = 600
+_HANDMADE = (".textgrid", ".sylk")
+
 json_text = JSONEncoder(ensure_ascii=False, check_circular=False).encode
 
 
@@ -63,13 +66,16 @@ def write_file(path: Path, content: str | bytes | Iterable[str]) -> None:
             stream.write(piece.encode() if isinstance(piece, str) else piece)
 
 
-def refuse_to_replace(targets: Iterable[Path], inputs: Iterable[Path]) -> None:
-    """A TextGrid or a spec that is already there may hold hours of someone's work."""
+def refuse_to_replace(targets: Iterable[Path], inputs: Iterable[Path], sign: str | None) -> None:
+    """A file that is already there may hold hours of someone's work. It can go only if it is no
+    input, and has at one end the sign of an earlier output of the same kind."""
     read = {path.resolve() for path in inputs}
-    for target in targets:
-        if target.is_file() and (
-            target.suffix.lower() in (".textgrid", ".sylk") or target.resolve() in read
-        ):
+    for target in (each for each in targets if each.is_file() and each.stat().st_size):
+        with target.open("rb") as stream:
+            start = stream.read(_SIGN_WITHIN)
+            stream.seek(max(0, target.stat().st_size - _SIGN_WITHIN))
+            earlier = sign and sign.encode() in start + stream.read()
+        if not earlier or target.resolve() in read or target.suffix.lower() in _HANDMADE:
             raise SylkError(f"{target} exists. Write somewhere else, or add --overwrite")
 
 

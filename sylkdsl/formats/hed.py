@@ -6,6 +6,7 @@ what each rule here guards against.
 
 import re
 from collections.abc import Callable, Iterable, Iterator
+from contextlib import suppress
 from functools import partial
 from itertools import product
 from math import prod
@@ -13,9 +14,9 @@ from math import prod
 from sylkdsl.formats.export import Export
 from sylkdsl.formats.files import lines
 from sylkdsl.model.alphabet import Alphabet
-from sylkdsl.model.questions import Label, QuestionSet
+from sylkdsl.model.questions import RUNS, Label, QuestionSet
 from sylkdsl.model.spec import Spec
-from sylkdsl.questions.patterns import Patterned, numeric, patterned, punctuation
+from sylkdsl.questions.patterns import Clash, LabelPatterns, Patterned, punctuation
 from sylkdsl.questions.symbols import Symbols, escaped
 from sylkdsl.spelling import counted, listed, unique_names
 
@@ -32,11 +33,10 @@ _EMITTING_STATES = (2, 3, 4)
 
 def htk(spec: Spec, alphabet: Alphabet) -> Export:
     export = Export({}, [])
-    for questions in spec.question_sets.values():
-        name, label = questions.name, questions.label
-        symbols = _symbols(spec, alphabet, label, "-+")
-        asked = _hhed_lines(patterned(questions, symbols, _bare_contexts(label)), "htk", export)
-        if centre_shapes := _centre_patterns(label):
+    for name, questions in spec.question_sets.items():
+        symbols, binary, _ = proved(spec, alphabet, questions, "htk")
+        asked = _hhed_lines(binary, "htk", export)
+        if centre_shapes := _centre_patterns(questions.label):
             asked = _tying_script(asked, centre_shapes, symbols)
             _add_model_list(export, questions, symbols)
         export.files[f"{name}.hed"] = lines(asked)
@@ -46,37 +46,58 @@ def htk(spec: Spec, alphabet: Alphabet) -> Export:
 
 def hts(spec: Spec, alphabet: Alphabet) -> Export:
     export = Export({}, [])
-    for questions in spec.question_sets.values():
-        symbols = _symbols(spec, alphabet, questions.label, "-+")
-        asked = _hhed_lines(patterned(questions, symbols), "hts", export)
-        export.files[f"{questions.name}.hed"] = lines(asked)
-        export.list_renamed(symbols, f"{questions.name}.renamed.txt")
+    for name, questions in spec.question_sets.items():
+        symbols, binary, _ = proved(spec, alphabet, questions, "hts")
+        export.files[f"{name}.hed"] = lines(_hhed_lines(binary, "hts", export))
+        export.list_renamed(symbols, f"{name}.renamed.txt")
     return export
 
 
 def merlin(spec: Spec, alphabet: Alphabet) -> Export:
     export = Export({}, [])
-    for questions in spec.question_sets.values():
-        symbols = _symbols(spec, alphabet, questions.label, "{},")
-        binary = [_for_merlin(each) for each in patterned(questions, symbols)]
-        asked = [*binary, *numeric(questions)]
-        names = unique_names(_plain(each.name) for each in asked)
-        export.files[f"{questions.name}.hed"] = lines(
+    for name, questions in spec.question_sets.items():
+        symbols, binary, numeric = proved(spec, alphabet, questions, "merlin")
+        asked = [*map(_for_merlin, binary), *numeric]
+        titles = unique_names(_plain(each.name) for each in asked)
+        export.files[f"{name}.hed"] = lines(
             [
-                f'{"QS" if at < len(binary) else "CQS"} "{name}" {{{",".join(each.patterns)}}}'
-                for at, (name, each) in enumerate(zip(names, asked, strict=True))
+                f'{"QS" if at < len(binary) else "CQS"} "{title}" {{{",".join(each.patterns)}}}'
+                for at, (title, each) in enumerate(zip(titles, asked, strict=True))
             ]
         )
-        export.list_renamed(symbols, f"{questions.name}.renamed.txt")
+        export.list_renamed(symbols, f"{name}.renamed.txt")
+        runs = {f.name: f.run for f in questions.label.fields if f.name in questions.numeric}
+        if only := [f for f, run in runs.items() if run not in (RUNS["whole"], RUNS["decimal"])]:
+            export.notes.append(f"nnmnkwii can read {listed(only)} as numbers, but Merlin cannot")
     return export
 
 
-def _symbols(spec: Spec, alphabet: Alphabet, label: Label, also: str) -> Symbols:
-    return Symbols(spec, alphabet, rewriter(punctuation(label), also))
+def proved(
+    spec: Spec, alphabet: Alphabet, questions: QuestionSet, dialect: str
+) -> tuple[Symbols, list[Patterned], list[Patterned]]:
+    """A phone keeps any of the label's punctuation that it holds, unless that makes a clash."""
+    label = questions.label
+    spelling = spec.alphabet(label.alphabet) if label.alphabet else alphabet
+
+    def attempt(offending: frozenset[str]) -> tuple[Symbols, list[Patterned], list[Patterned]]:
+        symbols = Symbols(spec, spelling, rewriter(offending, dialect))
+        patterns = LabelPatterns(questions, symbols)
+        binary = patterns.binary(_bare_contexts(label) if dialect == "htk" else {})
+        return symbols, [*binary], [*patterns.numeric()] if dialect == "merlin" else []
+
+    with suppress(Clash):
+        # HLEd leaves contexts out, and then a phone's punctuation could pass for a delimiter.
+        if dialect != "htk" or not _centre_patterns(label):
+            return attempt(frozenset())
+    try:
+        return attempt(punctuation(label.delimiters))
+    except Clash as clash:
+        raise Clash(f"in the label `{label.name}`, for {dialect}: {clash}") from None
 
 
-def rewriter(delimiters: frozenset[str], also: str) -> Callable[[str], str]:
-    return partial(_rewrite, delimiters | set('*?"\\' + also), also == "-+")
+def rewriter(offending: frozenset[str], dialect: str) -> Callable[[str], str]:
+    for_hhed = dialect != "merlin"
+    return partial(_rewrite, offending | set('*?"\\' + ("-+" if for_hhed else "{},")), for_hhed)
 
 
 def _rewrite(offending: frozenset[str], for_hhed: bool, label: str) -> str:

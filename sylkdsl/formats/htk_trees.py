@@ -11,8 +11,8 @@ from sylkdsl.evidence.arrays import Floats
 from sylkdsl.formats import hed
 from sylkdsl.formats.export import Export
 from sylkdsl.formats.files import lines
-from sylkdsl.model.questions import Field, Label
-from sylkdsl.questions.patterns import MOST_PATTERNS, punctuation, template
+from sylkdsl.questions.language import Values
+from sylkdsl.questions.patterns import MOST_PATTERNS, Patterns, punctuation
 from sylkdsl.questions.symbols import Renaming
 from sylkdsl.spelling import unique_names
 from sylkdsl.trees.forest import NONE, Ask, Forest
@@ -33,12 +33,10 @@ def htk_files(forest: Forest, tied: Sequence[Tied]) -> Export:
     scheme, export = forest.scheme, Export({}, [])
     if scheme.outcomes:
         raise SylkError("HTK needs Gaussians, and these trees are of discrete labels")
-    fields = [Field(column.name, "choice", "") for column in scheme.columns[1:]]
-    label = Label("", tuple(fields), scheme.delimiters)
     before, after = scheme.delimiters[scheme.centre - 1 : scheme.centre + 1]
     if before not in ("", "-") or after not in ("", "+") or scheme.delimiters.count("-") > 1:
         raise SylkError("HHEd finds the centre phone between `-` and `+`, and this label has not")
-    renaming = Renaming(hed.rewriter(punctuation(label), "-+"), scheme.phones)
+    renaming = Renaming(hed.rewriter(punctuation(scheme.delimiters), "htk"), scheme.phones)
 
     def safe(value: str) -> str:
         return value if value == EDGE or value not in scheme.phones else renaming.safe(value)
@@ -50,28 +48,22 @@ def htk_files(forest: Forest, tied: Sequence[Tied]) -> Export:
         name = scheme.written([spelled[value] for value in values])
         first = physical.setdefault((values[scheme.centre - 1], leaves), name)
         listing.append(name if first == name else f"{name} {first}")
-    export.files["trees"] = _TreesFile(forest, label, spelled).text()
+    export.files["trees"] = _TreesFile(forest, spelled).text()
     export.files["tiedlist"] = lines(listing)
     export.files["hmmdefs"] = lines([*_models(forest, physical)])
     export.list_renamed(renaming, "renamed.txt")
     return export
 
 
-def _patterns(forest: Forest, ask: Ask, label: Label, spelled: dict[str, str]) -> list[str]:
-    columns = [(forest.scheme.columns[at], values) for at, values in ask.conditions]
-    choices = [sorted(spelled[v] for v in values - {EDGE} if v in c.index) for c, values in columns]
-    if prod(map(len, choices)) > MOST_PATTERNS or any(EDGE in values for _, values in columns):
-        raise SylkError(f"HTK's patterns cannot ask `{ask.name(forest.scheme)}`")
-    pieces = template(label, [column.name for column, _ in columns])
-    return ["".join(map(str.__add__, pieces, (*each, ""))) for each in product(*choices)]
-
-
 class _TreesFile:
     """HTK has a tree for each phone and state, so questions about those two are answered here."""
 
-    def __init__(self, forest: Forest, label: Label, spelled: dict[str, str]) -> None:
+    def __init__(self, forest: Forest, spelled: dict[str, str]) -> None:
         self._forest = forest
-        self._label = label
+        fields = {
+            c.name: Values([*map(spelled.__getitem__, c.values)]) for c in forest.scheme.columns[1:]
+        }
+        self._matching = Patterns(forest.scheme.delimiters, fields).matching
         self._spelled = spelled
         self._names = unique_names(hed.hhed_name(ask.name(forest.scheme)) for ask in forest.asks)
         self._parts: dict[Ask, list[str]] = {}
@@ -112,10 +104,18 @@ class _TreesFile:
             rows.append(f"  {-number} '{part}' {no} {refer(yes)}")
         return [title, *(["{", *rows, "}"] if rows else [f"  {first}"]), ""]
 
+    def _patterns(self, ask: Ask) -> list[str]:
+        scheme, places = self._forest.scheme, tuple(at - 1 for at, _ in ask.conditions)
+        choices = [sorted(values & {*scheme.columns[at].values}) for at, values in ask.conditions]
+        if prod(map(len, choices)) > MOST_PATTERNS or any(EDGE in each for each in choices):
+            raise SylkError(f"HTK's patterns cannot ask `{ask.name(scheme)}`")
+        spelled = [[self._spelled[value] for value in each] for each in choices]
+        return [self._matching(places, each) for each in product(*spelled)]
+
     def _parts_of(self, ask: Ask, name: str) -> list[str]:
         """A question too long for HHEd is asked in parts, each with the same answer for yes."""
         if ask not in self._parts:
-            patterns = _patterns(self._forest, ask, self._label, self._spelled)
+            patterns = self._patterns(ask)
             pieces = [*hed.within(patterns, hed.PATTERN_BYTES["htk"])]
             self._parts[ask] = (
                 [name] if len(pieces) == 1 else [f"{name}_part{n}" for n in range(len(pieces))]

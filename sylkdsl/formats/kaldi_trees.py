@@ -42,7 +42,13 @@ class PhoneReader:
         self._open = all(phone == str(at) for at, phone in enumerate(scheme.phones) if at)
 
     def phones(self, path: Path, rows: list[tuple[int, list[str]]]) -> list[tuple[str, ...]]:
-        if not all(_is_number(field) for _, fields in rows for field in fields):
+        numbered = all(_is_number(field) for _, fields in rows for field in fields)
+        if numbered and not self._open and (table := path.with_name("phones.txt")).is_file():
+            # The numbers are those of the file's own table, which may not be the statistics'.
+            names = dict(enumerate(read_phones(table)))
+            rows = [(line, [names.get(int(n), n) for n in fields]) for line, fields in rows]
+            numbered = False
+        if not numbered:
             known = self.scheme.columns[self.scheme.centre].index
             for line, fields in rows:
                 if strays := [field for field in fields if field not in known]:

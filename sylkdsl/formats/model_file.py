@@ -53,6 +53,7 @@ def _store(model: Model, archive: Archive) -> None:
     archive.data = {
         "spec": [text._asdict() for text in model.texts],
         "first_pass": [put(layer) for layer in model.first_pass],
+        "narrowest": {key: put(array) for key, array in model.narrowest.items()},
         "panels": {given: panel_json(panel) for given, panel in model.panels.items()},
         **{key: getattr(model, key) for key in ("nucleus", "syllables", "speakers", "rate")},
     }
@@ -119,4 +120,5 @@ def _model(archive: Archive, name: str) -> Model:
         data["syllables"],
         data["speakers"],
         data["rate"],
+        {key: get(entry) for key, entry in data["narrowest"].items()},
     )

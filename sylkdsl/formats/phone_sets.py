@@ -1,16 +1,19 @@
-"""Exports for the tools that take bare sets of phones: Kaldi, SphinxTrain and MFA."""
+"""The files of the tools that take bare sets of phones: Kaldi, SphinxTrain and MFA."""
 
 import json
 import re
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
+from pathlib import Path
 from typing import NamedTuple
 
+from sylkdsl.errors import SylkError
 from sylkdsl.formats.export import Export
 from sylkdsl.formats.files import lines
 from sylkdsl.model.alphabet import Alphabet
 from sylkdsl.model.spec import Spec
+from sylkdsl.questions.dialects import Written
 from sylkdsl.questions.symbols import Symbols, escaped
-from sylkdsl.spelling import counted, unique_names
+from sylkdsl.spelling import counted, normalise, unique_names
 
 _SPEECH_STATES = 3
 _SILENCE_STATES = 5
@@ -128,3 +131,42 @@ def _phone_questions(symbols: Symbols, export: Export) -> Iterator[Asked]:
                 yield Asked(symbols.topic(field, question), field.offset, tuple(labels))
     if others:
         export.notes.append(f"left out {counted(others, 'question')} not about a single phone")
+
+
+def read_sphinx(text: str, path: Path, note: Callable[[str], None]) -> list[Written]:
+    """As the questions that SphinxTrain would ask of a triphone."""
+    questions = []
+    for line, (name, *phones) in (
+        (n, row.split()) for n, row in enumerate(normalise(text).split("\n"), 1) if row.strip()
+    ):
+        if name.startswith("WDBNDRY_") and not phones:
+            continue  # the export always has these four
+        if name.startswith("#"):
+            note(f"{path}:{line}: this is taken for a comment, though SphinxTrain has none")
+            continue
+        if not phones:
+            raise SylkError(
+                f"{path}:{line}: this is no question file, phone groups or feature table"
+            )
+        sides = [side for side in "LR" if f"_{side}" in name][:1] or "LR"
+        for side in sides:
+            patterns = tuple(f"{p}-*" if side == "L" else f"*+{p}" for p in phones)
+            questions.append(Written(f"{side}-{name}", patterns, line))
+    if not questions:
+        raise SylkError(f"{path} holds no questions")
+    return questions
+
+
+def read_mfa(text: str, path: Path) -> list[list[str]]:
+    import yaml
+
+    try:
+        # This loader keeps `no`, `2` and `~` as text.
+        data = yaml.load(normalise(text), yaml.BaseLoader)
+    except (yaml.YAMLError, RecursionError) as error:
+        raise SylkError(f"{path} is not YAML: {' '.join(str(error).split())}") from None
+    groups = [*data.values()] if isinstance(data, dict) else data
+    lists = isinstance(groups, list) and all(isinstance(group, list) for group in groups)
+    if not groups or not lists or not all(isinstance(p, str) for group in groups for p in group):
+        raise SylkError(f"{path} is not a list of groups, each a list of phones")
+    return list(groups)

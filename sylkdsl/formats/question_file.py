@@ -1,32 +1,33 @@
 """Reading the questions of an HTK, HTS or Merlin file, with their patterns exactly as written."""
 
 import re
+from collections.abc import Iterator
 from pathlib import Path
-from typing import NamedTuple
 
 from sylkdsl.errors import SylkError
 from sylkdsl.formats.files import read_text
-from sylkdsl.spelling import normalise
+from sylkdsl.questions.dialects import Written
+from sylkdsl.questions.findings import Finding
+from sylkdsl.spelling import counted, normalise
 
 MOST_BYTES = 50_000_000
 _START = re.compile(r"^[^\S\n]*(C?QS)\s", re.MULTILINE)
 _QUESTION = re.compile(
     r"""\s*("[^"\n]*"|'[^'\n]*'|[^\s{]+)\s*\{((?:"[^"\n]*"(?=\s*[,}])|[^}])*+)\}"""
 )
+_AWKWARD_LINES = {
+    r"^#.{5}": "only nnmnkwii passes over a comment after `#`",
+    r"^//.{4}": "only HTS passes over a comment after `//`",
+    r"^(?:[ \t]+C?QS\s|C?QS(?:\t| \s))": "Merlin and nnmnkwii need `QS` first, then one space",
+    r"^C?QS\s[^}\n]*$": "Merlin and nnmnkwii need each question on one line",
+    r"^[ \t]+$": "nnmnkwii stops at a line of spaces",
+    r"^QS\s[^{\n]*\{.{1021}": "HTK reads 1,020 bytes of patterns, and HTS 2,048",
+}
 _PATTERN = re.compile(r'(?:^|,)(\s*"[^"\n]*"\s*(?=,|$)|[^,]*)')
 
 
-class Written(NamedTuple):
-    name: str
-    raw: tuple[str, ...]
-    """The patterns, with any spaces and quotes around them."""
-    line: int
-    numeric: bool = False
-
-    @property
-    def patterns(self) -> list[str]:
-        """As HHEd reads them."""
-        return [re.sub(r'^"(.*)"$', r"\1", each.strip()) for each in self.raw if each.strip()]
+def has_questions(text: str) -> bool:
+    return bool(_START.search(text))
 
 
 def read_questions(path: Path) -> list[Written]:
@@ -44,3 +45,12 @@ def read_questions(path: Path) -> list[Written]:
     if not found:
         raise SylkError(f"{path} has no `QS` line")
     return found
+
+
+def unreadable_lines(path: Path) -> Iterator[Finding]:
+    """The first line of each kind that some tool stops at, or loses."""
+    text = read_text(path, MOST_BYTES)
+    for pattern, message in _AWKWARD_LINES.items():
+        if found := [*re.finditer(pattern, text, re.MULTILINE)]:
+            line = text.count("\n", 0, found[0].start()) + 1
+            yield Finding("dialect", "", line, f"{message} ({counted(len(found), 'line')})")

@@ -2,7 +2,7 @@
 
 import re
 from bisect import bisect_right
-from collections.abc import Iterator
+from collections.abc import Container, Iterator
 from itertools import groupby
 from typing import NamedTuple
 
@@ -24,25 +24,28 @@ class TierChoice(NamedTuple):
 
 
 class Stretch(NamedTuple):
-    """The phone labels of one word, or without a word tier, of one unbroken run."""
+    """The phone labels of one word, or without a word tier, from pause to pause."""
 
     word: str
     intervals: list[Interval]
 
 
-def stretches(grid: TextGrid, name: str, choice: TierChoice) -> Iterator[Stretch]:
+def stretches(
+    grid: TextGrid, name: str, choice: TierChoice, pauses: Container[str] = ()
+) -> Iterator[Stretch]:
     phone_tier, word_tier = _find_tiers(grid, name, choice)
     words = word_tier.items if word_tier else []
     starts = [word.start for word in words]
     keyed = []
-    breaks, reached = 0, grid.start
+    breaks, reached, previous = 0, grid.start, ""
     for start, end, text in phone_tier.items:
         if label := normalise(text.strip()):
-            breaks += start - reached > _LONGEST_GAP
+            paused = not word_tier and (label in pauses or previous in pauses)
+            breaks += paused or start - reached > _LONGEST_GAP
             at = bisect_right(starts, middle := (start + end) / 2) - 1
             inside = at >= 0 and middle <= words[at].end
             keyed.append(((breaks, at, inside), Interval(start, end, label)))
-            reached = end
+            reached, previous = end, label
     for (_, at, inside), run in groupby(keyed, key=lambda pair: pair[0]):
         yield Stretch(words[at].text.strip() if inside else "", [interval for _, interval in run])
 

@@ -44,7 +44,7 @@ def frames_of(recording: Recording) -> Iterator[tuple[int, Floats]]:
 def context_maker(spec: Spec, alphabet: str, label: Label) -> ContextMaker:
     symbols = Symbols(spec, spec.alphabet(alphabet), str)
     silence = symbols.label(spec.inventory.silences[0]) if spec.inventory.silences else EDGE
-    return ContextMaker(label, symbols, silence)
+    return ContextMaker(label, symbols, symbols.alphabet, silence)
 
 
 def accumulate(

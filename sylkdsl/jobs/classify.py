@@ -18,7 +18,7 @@ from sylkdsl.evidence.result import Result
 from sylkdsl.evidence.scheduler import Schedule
 from sylkdsl.formats.results import Syllable
 from sylkdsl.jobs.corpus import Clip, Recording, find_recordings, note_files, read_references
-from sylkdsl.jobs.measuring import Placed, Placer, excerpts, logged, speaker_norms
+from sylkdsl.jobs.measuring import Placed, Placer, excerpts, note_narrow, speaker_norms
 from sylkdsl.jobs.options import DEFAULTS, DataOptions
 from sylkdsl.jobs.table_data import TableData
 from sylkdsl.learning.model import TABLE, Given, Model
@@ -90,9 +90,15 @@ class Classifier:
 
     def batches(self, source: Path, options: DataOptions = DEFAULTS) -> Iterator[Batch]:
         if TABLE in self.model.panels:
-            data = TableData(self.model.spec, source, None, options.speaker)
+            data = self.table(source, options)
             return self.of_table(data, np.arange(len(data.speakers)))
         return self.of_recordings(self.recordings(source, options), options)
+
+    def table(self, source: Path, options: DataOptions) -> TableData:
+        model = self.model
+        data = TableData(model.spec, source, options.label, options.speaker, model.narrowest)
+        note_narrow(data.too_narrow, options.note)
+        return data
 
     def recordings(self, source: Path, options: DataOptions) -> list[Recording]:
         """With references, where the starting point needs them."""
@@ -135,6 +141,7 @@ class Classifier:
             for batch in chain.from_iterable(in_parallel(run.batches, _bundles(clips))):
                 step()
                 yield batch
+        note_narrow(run.too_narrow, options.note)
 
 
 def _bundles(clips: list[Clip]) -> Iterator[list[Clip]]:
@@ -158,6 +165,7 @@ class _Run:
         self._marked = cache(Recording.marked_nuclei)
         self._norms = cache(self._speaker_norms)
         self._lock = Lock()
+        self.too_narrow: list[str] = []
         recordings = dict.fromkeys(clip.recording for clip in clips)
         self._clips = [clip for recording in recordings for clip in recording.clips()]
 
@@ -205,7 +213,7 @@ class _Run:
     def _values(self, clip: Clip, excerpt: Excerpt, placement: Placement, process: str) -> Track:
         columns = []
         for each in self._model.spec.processes[process]:
-            measured = logged(excerpt.measure(each, placement), each)
+            measured = excerpt.measure(each, placement)
             if each.by_speaker:
                 with self._lock:
                     mean, spread = self._norms(clip.recording.speaker, process)[each]
@@ -221,5 +229,11 @@ class _Run:
         for clip in (clip for clip in self._clips if clip.recording.speaker == speaker):
             excerpt, placed = self._placed(clip)
             for each in values if len(placed.rows) else ():
-                values[each].append(logged(excerpt.measure(each, placed.placement), each))
-        return {each: speaker_norms(np.concatenate(found), each) for each, found in values.items()}
+                values[each].append(excerpt.measure(each, placed.placement))
+        keys = {m: f"{process}/{at}" for at, m in enumerate(self._model.spec.processes[process])}
+        norms = {
+            each: speaker_norms(np.concatenate(found), each, self._model.narrowest.get(keys[each]))
+            for each, found in values.items()
+        }
+        self.too_narrow += [speaker] * any(np.isnan(mean).any() for mean, _ in norms.values())
+        return norms

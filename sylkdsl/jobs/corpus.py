@@ -156,7 +156,7 @@ def open_corpus(
     )
     grids = Grids({each.path: each.labels for each in labelled if each.labels}, options.tiers)
     transcripts = Transcripts(
-        grids, candidate_alphabets(spec, options.alphabet), labelled[0].path.parent
+        spec, grids, candidate_alphabets(spec, options.alphabet), labelled[0].path.parent
     )
     transcripts.require_known_labels()
     return labelled, grids, transcripts.alphabet

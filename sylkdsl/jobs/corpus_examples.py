@@ -11,7 +11,7 @@ from sylkdsl.errors import SylkError
 from sylkdsl.evidence.arrays import Bools, Floats, Ints
 from sylkdsl.formats.cache import Cache, digest
 from sylkdsl.jobs.corpus import Clip, Recording, Reference
-from sylkdsl.jobs.measuring import Placer, excerpts, finished
+from sylkdsl.jobs.measuring import Placer, excerpts, finished, narrowest_spread
 from sylkdsl.jobs.options import Progress
 from sylkdsl.learning import first_pass
 from sylkdsl.learning.classifiers import Arrays
@@ -165,6 +165,13 @@ class CorpusExamples:
                 found[wanted] = np.concatenate([piece.pop(wanted) for piece in pieces], axis=1)
                 self._cache.store(keys[wanted], {"values": found[wanted]})
 
+        self.narrowest = {
+            f"{name}/{at}": narrowest_spread(found[givens[0], _raw(each)][0], self.speakers)
+            for name, process in self._processes.items()
+            for at, each in enumerate(process)
+            if each.by_speaker
+        }
+
         def measured(given: str, process: tuple[Measurement, ...]) -> Measured:
             parts = [
                 np.stack([finished(copy, m, self.speakers) for copy in found[given, _raw(m)]])
@@ -201,4 +208,4 @@ class CorpusExamples:
 
 
 def _raw(measurement: Measurement) -> Measurement:
-    return evolve(measurement, log=False, by_speaker="")
+    return evolve(measurement, by_speaker="")

@@ -34,7 +34,7 @@ _SAMPLED = 1_500
 def evaluate(classifier: Classifier, data: str | Path, options: DataOptions = DEFAULTS) -> Report:
     tally, spec = _Tally(), classifier.model.spec
     if TABLE in classifier.model.panels:
-        table = TableData(spec, Path(data), options.label, options.speaker)
+        table = classifier.table(Path(data), options)
         members, coverage = table.members(options.alphabet)
         tally.add(classifier, classifier.of_table(table, np.arange(len(members))), members)
     else:
@@ -63,6 +63,9 @@ def cross_validate(
     else:
         recordings, coverage = read_references(trainer.spec, find_recordings(data), options)
         speakers = [each.speaker for each in recordings]
+    if len(set(speakers)) == 1 and not tabular:
+        options.note("there is one speaker's folder, so recordings are left out in turn")
+        speakers = [str(each.name) for each in recordings]
     if not 2 <= folds <= len(set(speakers)):
         how = "--speaker COLUMN names them" if tabular else "each has a folder"
         raise SylkError(

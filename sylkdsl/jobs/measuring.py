@@ -1,6 +1,6 @@
 """Placing syllables in a clip from each starting point, and measuring them."""
 
-from collections.abc import Callable, Hashable, Sequence
+from collections.abc import Callable, Hashable, Iterable, Sequence
 from functools import cache, partial
 from typing import NamedTuple
 
@@ -17,9 +17,11 @@ from sylkdsl.learning import first_pass
 from sylkdsl.learning.perceptron import Layers
 from sylkdsl.model.network import Network
 from sylkdsl.model.processes import Measurement
+from sylkdsl.spelling import listed
 
 FEWEST_FOR_A_SPEAKER = 3
 """With fewer syllables a speaker has no mean to speak of, and normalised values are missing."""
+_NARROWER = 0.55
 _ROUGH_BOUNDARY, _ROUGH_NUCLEUS = 0.8, 1.2
 """Frames: how far training moves them, so that tests tolerate a rough alignment."""
 
@@ -105,27 +107,46 @@ def _gaps(times: Floats) -> Floats:
     return np.minimum(np.column_stack([between[:-1], between[1:]]), FURTHEST_NEIGHBOUR)
 
 
-def logged(values: Track, measurement: Measurement) -> Track:
-    """What has no logarithm, such as the 0 that some tables hold for no value, is missing."""
-    return np.log(np.where(values > 0, values, np.nan)) if measurement.log else values
+def speaker_norms(
+    values: Track, measurement: Measurement, narrowest: Track | None
+) -> tuple[Track, Track]:
+    """What to subtract and divide by, given all of one speaker's values.
 
-
-def speaker_norms(values: Track, measurement: Measurement) -> tuple[Track, Track]:
-    """What to subtract and divide by, given all of one speaker's values."""
+    The mean of a few like sounds, such as the front vowels, is not the speaker's. So where the
+    values spread much less than any training speaker's did, they are taken as missing.
+    """
     known = np.isfinite(values)
     counts = known.sum(axis=0).astype(np.float32)
     counts[counts < FEWEST_FOR_A_SPEAKER] = np.nan
     mean = np.where(known, values, 0).sum(axis=0) / counts
     spread = np.sqrt(np.where(known, (values - mean) ** 2, 0).sum(axis=0) / counts) + 1e-6
+    if narrowest is not None:
+        mean[spread < _NARROWER * narrowest] = np.nan
     return mean, spread if measurement.by_speaker == "normalised" else np.ones_like(spread)
 
 
-def finished(values: Track, measurement: Measurement, speakers: Sequence[str]) -> Track:
-    """Syllables × columns, logged and set against the speaker if the spec says so."""
-    values = logged(values, measurement)
+def narrowest_spread(values: Track, speakers: Sequence[str]) -> Track:
+    """In each column, what all but a few speakers exceed."""
+    names, whole = np.asarray(speakers), Measurement("", by_speaker="normalised")
+    spreads = [speaker_norms(values[names == each], whole, None)[1] for each in np.unique(names)]
+    return np.asarray(np.percentile(np.nan_to_num(spreads), 10, axis=0), np.float32)
+
+
+def finished(
+    values: Track, measurement: Measurement, speakers: Sequence[str], narrowest: Track | None = None
+) -> Track:
+    """Syllables × columns, set against the speaker if the spec says so."""
     if measurement.by_speaker:
         values, names = values.copy(), np.asarray(speakers)
-        for speaker in np.unique(names):
-            mean, spread = speaker_norms(values[names == speaker], measurement)
-            values[names == speaker] = (values[names == speaker] - mean) / spread
+        for rows in (names == speaker for speaker in np.unique(names)):
+            mean, spread = speaker_norms(values[rows], measurement, narrowest)
+            values[rows] = (values[rows] - mean) / spread
     return values
+
+
+def note_narrow(speakers: Iterable[str], note: Callable[[str], None]) -> None:
+    if names := [f"`{speaker}`" for speaker in dict.fromkeys(speakers)]:
+        note(
+            f"the sounds of {listed(names, most=3)} are too few or too alike to set against their "
+            "speaker, so the tests that do so abstain"
+        )

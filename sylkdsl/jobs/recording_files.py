@@ -34,7 +34,7 @@ def write_for_each(
         for each in recordings:
             targets[each] = output / each.name.with_suffix(SUFFIXES[form]) if in_folder else output
         if not overwrite:
-            refuse_to_replace(targets.values(), [each.path for each in recordings])
+            refuse_to_replace(targets.values(), [each.path for each in recordings], "UTTERANCE=")
     elif len(recordings) > 1:
         raise SylkError("several recordings need a folder to be written to: add -o DIR")
     by_path = {each.path: each for each in recordings}

@@ -115,7 +115,7 @@ def syllabify(
         into_folder |= output.is_dir() or (isinstance(read, Grids) and not output.suffix)
         targets = {path: output / name if into_folder else output for path, name in names.items()}
         if not overwrite:
-            refuse_to_replace(targets.values(), [source])
+            refuse_to_replace(targets.values(), [source], f" {SYLLABLE_MARK} ")
     with progress("Syllabifying", len(names)) as step:
         for path in names:
             if isinstance(read, Lexicon):

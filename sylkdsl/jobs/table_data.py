@@ -2,16 +2,18 @@
 
 from collections import Counter
 from collections.abc import Iterator, Mapping
-from itertools import chain
+from itertools import chain, compress
 from pathlib import Path
 
 import numpy as np
 
+from sylkdsl.acoustics.excerpt import logged
 from sylkdsl.acoustics.spectra import Track
 from sylkdsl.errors import SylkError
 from sylkdsl.evidence.arrays import Ints
+from sylkdsl.formats.audio import SUFFIXES
 from sylkdsl.formats.tables import Table
-from sylkdsl.jobs.measuring import finished
+from sylkdsl.jobs.measuring import finished, narrowest_spread
 from sylkdsl.jobs.syllabify import Coverage, Unparsed
 from sylkdsl.jobs.transcripts import Transcripts, Word, candidate_alphabets
 from sylkdsl.jobs.words import WordParser
@@ -26,9 +28,18 @@ def table_processes(spec: Spec) -> dict[str, tuple[Measurement, ...]]:
 
 
 class TableData:
-    def __init__(self, spec: Spec, path: Path, label: str | None, speaker: str | None) -> None:
+    def __init__(
+        self,
+        spec: Spec,
+        path: Path,
+        label: str | None,
+        speaker: str | None,
+        narrowest: Mapping[str, Track] | None = None,
+    ) -> None:
         self._spec = spec
         self._label = label
+        if path.is_dir() or path.suffix.lower() in SUFFIXES:
+            raise SylkError(f"this model was trained on a table, and {path} is none")
         processes = table_processes(spec)
         if not processes:
             raise SylkError(
@@ -47,13 +58,25 @@ class TableData:
                 f"{path}:{self.table.lines[self.speakers.index('')]}: `{speaker}` is empty"
             )
         numbers = {name: self.table.numbers(name) for name in columns}
-        self.values: Mapping[str, list[Track]] = {
-            name: [
-                finished(np.column_stack([numbers[str(c)] for c in m.arguments]), m, self.speakers)
-                for m in process
-            ]
-            for name, process in processes.items()
-        }
+        self.values: dict[str, list[Track]] = {name: [] for name in processes}
+        self.narrowest: dict[str, Track] = {}
+        self.too_narrow: list[str] = []
+        for name, at, each in ((n, *e) for n, p in processes.items() for e in enumerate(p)):
+            raw = logged(np.column_stack([numbers[str(c)] for c in each.arguments]), each)
+            values = finished(raw, each, self.speakers, (narrowest or {}).get(f"{name}/{at}"))
+            self.values[name].append(values)
+            if each.by_speaker:
+                self.narrowest[f"{name}/{at}"] = narrowest_spread(raw, self.speakers)
+                self.too_narrow += compress(
+                    self.speakers, np.isnan(values).sum(1) > np.isnan(raw).sum(1)
+                )
+
+        if narrowest:
+            # If one measurement shows a speaker's sample to be narrow, it is so for all.
+            rows = np.isin(self.speakers, self.too_narrow)
+            for name, process in processes.items():
+                for values in compress(self.values[name], (each.by_speaker for each in process)):
+                    values[rows] = np.nan
 
     def words(self) -> Iterator[Word]:
         if self._label is None:
@@ -66,7 +89,9 @@ class TableData:
 
     def members(self, alphabet: str | None) -> tuple[Ints, Coverage]:
         """Rows × planes, all -1 where a label is not one syllable; and which labels those are."""
-        transcripts = Transcripts(self, candidate_alphabets(self._spec, alphabet), self.table.path)
+        transcripts = Transcripts(
+            self._spec, self, candidate_alphabets(self._spec, alphabet), self.table.path
+        )
         transcripts.require_known_labels()
         parser, planes = WordParser(self._spec, transcripts.alphabet), self._spec.network.planes
         found = Coverage(transcripts.alphabet.name, len(self.speakers))

@@ -25,7 +25,8 @@ from sylkdsl.learning.priors import counted, with_units
 from sylkdsl.learning.training import Examples, Measured, train_panel
 from sylkdsl.model.spec import Spec, SpecText
 
-_TABLE_FOLDS = 5
+_FOLDS = 5
+_FEW_SYLLABLES = 5_000
 _HELD_OUT = 0.14
 FEWEST_SYLLABLES = 20
 
@@ -66,9 +67,7 @@ class Trainer:
             measured[name] = Measured(
                 values, tuple(each.shape[1] for each in pieces), digest(values)
             )
-        folds = speaker_folds(
-            speakers if len(set(speakers)) > 1 else range(len(rows)), _TABLE_FOLDS
-        )
+        folds = speaker_folds(speakers if len(set(speakers)) > 1 else range(len(rows)), _FOLDS)
         panel = train_panel(engine, Examples(truth, measured, folds), self, "")
         return Model(
             self._texts,
@@ -80,6 +79,7 @@ class Trainer:
             len(rows),
             len(set(speakers)),
             0,
+            data.narrowest,
         )
 
     def on_corpus(
@@ -92,15 +92,26 @@ class Trainer:
         corpus = CorpusExamples(self.spec, recordings, self._cache, self.progress)
         engine, truth = self._counted(corpus.members)
         held = _held_out(corpus.speakers, corpus.clip_numbers)
-        layers = corpus.first_pass(held)
+        layers, folds = corpus.first_pass(held), [held]
+        # One voice is too little to weigh tests by. But the first pass has heard all the others.
+        overheard = any(m.function == "posteriors" for p in self.spec.processes.values() for m in p)
+        if len(held) < _FEW_SYLLABLES and len(set(corpus.speakers)) > 3 and not overheard:
+            folds = speaker_folds(corpus.speakers, _FOLDS)
         panels = {
-            given: train_panel(engine, Examples(truth, measured, [held]), self, f" given {given}")
+            given: train_panel(engine, Examples(truth, measured, folds), self, f" given {given}")
             for given, measured in corpus.measure(layers, givens).items()
         }
         self._cache.prune()
         counts = len(held), len(set(corpus.speakers)), min(each.header.rate for each in recordings)
         return Model(
-            self._texts, self.spec, engine.network, panels, layers, corpus.nucleus, *counts
+            self._texts,
+            self.spec,
+            engine.network,
+            panels,
+            layers,
+            corpus.nucleus,
+            *counts,
+            corpus.narrowest,
         )
 
     def _counted(self, members: Ints) -> tuple[Engine, dict[str, Ints]]:

@@ -56,6 +56,8 @@ class Grids:
         self._tiers = tiers
         self.paths = list(readers)
         """Each utterance's path, without a suffix."""
+        self.pauses: set[str] = set()
+        """The labels of pauses, once the alphabet is known."""
 
     def file(self, utterance: Path) -> Path:
         return self._readers[utterance][0]
@@ -65,7 +67,7 @@ class Grids:
         grid = read()
         return grid, [
             (Word(s.word, [each.text for each in s.intervals], path, time=s.intervals[0].start), s)
-            for s in stretches(grid, str(path), self._tiers)
+            for s in stretches(grid, str(path), self._tiers, self.pauses)
         ]
 
     def words(self) -> Iterator[Word]:
@@ -89,8 +91,8 @@ def open_labelled(spec: Spec, path: Path, alphabet: str | None, tiers: TierChoic
     elif textgrid.is_textgrid(text := read_text(path)):
         readers = {path.with_suffix(""): (path, partial(textgrid.parse, text, str(path)))}
     else:
-        return Transcripts(Lexicon(path, text, candidates), candidates, path)
-    return Transcripts(Grids(readers, tiers), candidates, path)
+        return Transcripts(spec, Lexicon(path, text, candidates), candidates, path)
+    return Transcripts(spec, Grids(readers, tiers), candidates, path)
 
 
 def open_aligned(spec: Spec, path: Path, options: DataOptions) -> tuple[Grids, Alphabet]:
@@ -119,7 +121,9 @@ class Labelled(Protocol):
 class Transcripts:
     """Labelled words, with every label checked before any other work."""
 
-    def __init__(self, source: Labelled, candidates: list[Alphabet], path: Path) -> None:
+    def __init__(
+        self, spec: Spec, source: Labelled, candidates: list[Alphabet], path: Path
+    ) -> None:
         self.source = source
         counts = source.label_counts()
         if not counts:
@@ -128,6 +132,12 @@ class Transcripts:
         self.unknown = {
             label: n for label, n in counts.most_common() if not self.alphabet.knows(label)
         }
+
+        if isinstance(source, Grids):
+            sounds = {label: self.alphabet.read([label]).sounds for label in counts}
+            source.pauses = {
+                x for x, s in sounds.items() if s and s[0].phone in spec.inventory.pauses
+            }
 
     def require_known_labels(self) -> None:
         if not self.unknown:

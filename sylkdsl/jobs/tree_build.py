@@ -10,6 +10,7 @@ from attrs import evolve
 
 from sylkdsl.errors import SylkError
 from sylkdsl.formats.kaldi_trees import PhoneReader, read_phones, state_asks
+from sylkdsl.formats.question_file import has_questions
 from sylkdsl.formats.tree_files import load_own_statistics
 from sylkdsl.formats.treeacc import read_treeacc
 from sylkdsl.trees.forest import Ask, Root
@@ -80,8 +81,8 @@ def plan_trees(
         raise SylkError("say what to ask, with --spec, --questions or --ask clustered")
     reader = PhoneReader(scheme)
     starts = reader.roots(Path(roots)) if roots else None
-    if questions and re.search(
-        rb"(?m)^\s*C?QS\s", Path(questions).read_bytes().replace(b"\0", b"")
+    if questions and has_questions(
+        Path(questions).read_bytes().replace(b"\0", b"").decode(errors="ignore").lstrip("\ufeff")
     ):
         from sylkdsl.jobs.tree_questions import from_patterns
 

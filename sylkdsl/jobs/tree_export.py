@@ -8,7 +8,7 @@ from typing import Literal
 import numpy as np
 
 from sylkdsl.errors import SylkError
-from sylkdsl.formats.files import write_file
+from sylkdsl.formats.files import refuse_to_replace, write_file
 from sylkdsl.formats.hed import MOST_LISTED_MODELS
 from sylkdsl.formats.htk_trees import Tied, htk_files
 from sylkdsl.formats.kaldi_trees import tree_text
@@ -45,8 +45,8 @@ def export_trees(
         return []
     files, notes = htk_files(forest, tied)
     # The folder may well be the one that holds the untied models, under the same name.
-    for there in (path / name for name in files if not overwrite and (path / name).exists()):
-        raise SylkError(f"{there} exists. Write somewhere else, or add --overwrite")
+    if not overwrite:
+        refuse_to_replace(map(path.joinpath, files), [], None)
     for name, text in files.items():
         write_file(path / name, text)
     return notes

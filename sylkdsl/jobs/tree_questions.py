@@ -15,7 +15,7 @@ from sylkdsl.jobs.transcripts import best_fit, candidate_alphabets
 from sylkdsl.model.questions import Field, QuestionSet
 from sylkdsl.model.spec import Spec
 from sylkdsl.questions.symbols import Symbols
-from sylkdsl.spelling import counted, listed, quoted, suggestion
+from sylkdsl.spelling import counted, listed, quoted
 from sylkdsl.trees.forest import Ask
 from sylkdsl.trees.scheme import Scheme
 from sylkdsl.trees.statistics import Statistics
@@ -40,6 +40,10 @@ def from_spec(
         spec = check_texts(scheme.texts).require()
     if all(phone.isdigit() for phone in scheme.phones[1:]) and not scheme.label:
         raise SylkError("a spec needs the phones' names: add --phones phones.txt")
+    if alphabet and scheme.label and alphabet != scheme.alphabet:
+        raise SylkError(
+            f"these statistics are in `{scheme.alphabet}`. `rules` and `draw` can respell them"
+        )
     variants = defaultdict(list)
     for phone in scheme.phones[1:]:
         variants[phone if scheme.label else WORD_POSITION.sub("", phone)].append(phone)
@@ -97,7 +101,7 @@ def _chosen_set(spec: Spec, scheme: Scheme, name: str | None) -> QuestionSet:
     if name or not fitting:
         form = scheme.written([column.name for column in scheme.columns[1:]])
         called = f" called `{name}`" if name else ""
-        advice = suggestion(name, fitting) if name else ""
+        advice = f"It has {listed(quoted(fitting))}" if fitting else ""
         raise SylkError(f"the spec has no questions{called} for contexts {form}. {advice}".strip())
     return max(
         fitting.values(), key=lambda each: (len(each.label.fields), each.name == scheme.label)
@@ -126,6 +130,10 @@ def from_patterns(path: Path, scheme: Scheme, note: Callable[[str], None]) -> li
             asks.append(Ask(topic, ((matched[0][0], frozenset(value for _, value in matched)),)))
         else:
             idle.append(question.name)
+    example = scheme.written([c.values[-1] for c in scheme.columns[1:]])
+    cause = f"match no phone or value in labels such as {example}"
+    if not asks:
+        raise SylkError(f"the patterns of {path} {cause}")
     if idle:
-        note(f"no single field answers {counted(len(idle), 'question')}: {listed(idle, most=3)}")
+        note(f"{counted(len(idle), 'question')} left out, which {cause}: {listed(idle, most=3)}")
     return asks

@@ -5,6 +5,7 @@ from typing import Literal
 
 from attrs import frozen
 
+from sylkdsl.acoustics.spectra import Track
 from sylkdsl.learning.panel import Panel
 from sylkdsl.learning.perceptron import Layers
 from sylkdsl.model.network import Network
@@ -30,3 +31,5 @@ class Model:
     speakers: int
     rate: int
     """The lowest sampling rate that it was trained on."""
+    narrowest: Mapping[str, Track]
+    """For each measurement that is set against its speaker, the least spread of a usual one."""

@@ -22,6 +22,7 @@ from sylkdsl.parallel import in_parallel
 
 LEAST_EXAMPLES = 3
 """A class with fewer keeps its prior, and a test with fewer than two other classes abstains."""
+_LEAST_WEIGHT = 0.15
 _REFIT_UP_TO = 8_000
 """Syllables. A corpus this small cannot spare its held-out speakers, and is quick to fit again."""
 
@@ -73,7 +74,9 @@ def train_panel(engine: Engine, examples: Examples, workshop: Workshop, title: s
         engine.layout(tuple(sorted(t for c in classifiers for t in c.heads))), range(len(heard))
     )
     if not evidence.layout.tests:
-        raise SylkError(f"no test has {LEAST_EXAMPLES} examples in each of two classes")
+        raise SylkError(
+            f"no test has all its values for {LEAST_EXAMPLES} syllables in each of two classes"
+        )
     truth = {site: items[heard] for site, items in examples.truth.items()}
     skills = [
         _skill(evidence, t.name, trainer.classes[t.name][heard]) for t in evidence.layout.tests
@@ -82,7 +85,12 @@ def train_panel(engine: Engine, examples: Examples, workshop: Workshop, title: s
         workshop.note(
             f"the test `{test}` abstains: it needs {LEAST_EXAMPLES} examples in each of two classes"
         )
-    return Panel(classifiers, fit_dependence(engine, evidence, truth), np.array(skills))
+    dependence = fit_dependence(engine, evidence, truth)
+    sites = np.array([test.site for test in evidence.layout.tests])
+    for plane in (each for each in engine.network.planes if each in sites):
+        if dependence.full[sites == plane].sum() < _LEAST_WEIGHT:
+            workshop.note(f"on held-out speech{title}, the tests of `{plane}` told little")
+    return Panel(classifiers, dependence, np.array(skills))
 
 
 def _held_out(examples: Examples, held: Ints, process: str, rows: Ints) -> Track:

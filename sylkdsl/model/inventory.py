@@ -59,9 +59,9 @@ class Inventory:
 
 def slashed(string: String) -> str:
     """A string as a spec writes it."""
-    return f"/{' '.join(map(_written, string))}/" if string else "empty"
+    return f"/{' '.join(map(written, string))}/" if string else "empty"
 
 
-def _written(phone: str) -> str:
+def written(phone: str) -> str:
     plain = phone[0] != "#" and set(phone).isdisjoint('{}[]/,="')
     return phone if plain else '"' + phone.replace('"', '""') + '"'

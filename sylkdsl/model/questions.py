@@ -1,11 +1,36 @@
 """Context labels, and the questions asked of them."""
 
 from collections.abc import Mapping
-from typing import Literal
+from string import ascii_letters, digits
+from typing import Literal, NamedTuple
 
 from attrs import frozen
 
 from sylkdsl.model.alphabet import Mark, Sound
+from sylkdsl.model.inventory import String
+
+
+class Run(NamedTuple):
+    """Values without number: one of the prefixes, and then some of the characters."""
+
+    capture: str
+    """How a `CQS` reads one."""
+    characters: str = digits
+    prefixes: tuple[str, ...] = ("",)
+
+    def holds(self, value: str) -> bool:
+        rests = (value[len(prefix) :] for prefix in self.prefixes if value.startswith(prefix))
+        return any(rest and not rest.strip(self.characters) for rest in rests)
+
+
+RUNS = {
+    "whole": Run(r"(\d+)"),
+    "signed": Run(r"([-\d]+)", prefixes=("", "-")),
+    "decimal": Run(r"([\d\.]+)", f"{digits}."),
+    "note": Run(r"(\NOTE)", prefixes=tuple(n + flat for n in "ABCDEFG" for flat in ("", "b"))),
+    "interval": Run(r"([pm]\d+)", prefixes=("p", "m")),
+    "text": Run("", f"{digits}{ascii_letters}é"),
+}
 
 
 @frozen
@@ -13,12 +38,31 @@ class Field:
     name: str
     kind: Literal["phone", "member", "choice", "number"]
     source: str
-    """What fills it: `phone`, `part`, `position`, `count`, `number`, `one_of` or a plane's name."""
+    """What fills it: a form such as `position`, or a plane's name."""
     offset: int = 0
-    """How many phones or syllables away from the current one it looks."""
+    """How many phones, syllables or other spans away from the current one it looks."""
     arguments: tuple[str, ...] = ()
     values: tuple[str, ...] = ()
     """What a member or choice field can hold. A member is its phones joined by spaces."""
+    plane: str = ""
+    node: frozenset[String] = frozenset()
+    """The members of that plane which make a syllable count, for `is`, `before` and the like."""
+    undefined: str = "x"
+    """What it holds where it has no meaning, as in a pause."""
+    missing: str | None = None
+    """What it holds where the neighbour is not there, if not the same."""
+
+    @property
+    def run(self) -> Run | None:
+        if self.source == "number" and self.arguments:
+            return RUNS[self.arguments[0]]
+        return (
+            RUNS["whole"]
+            if self.kind == "number"
+            else RUNS["text"]
+            if self.source == "text" and self.kind == "choice"
+            else None
+        )
 
 
 @frozen
@@ -27,6 +71,8 @@ class Label:
     fields: tuple[Field, ...]
     delimiters: tuple[str, ...]
     """The text before each field, and after the last."""
+    alphabet: str | None = None
+    """The one that it is always written in, if there is one."""
 
     def written(self, values: Mapping[str, str]) -> str:
         filled = (values[field.name] for field in self.fields)

@@ -44,9 +44,11 @@ class Spec:
         return self.alphabets[name]
 
     def label(self, name: str | None = None) -> Label:
-        """A label by its own name or its questions'; without one, the triphone or the only one."""
+        """A label by its own name or its questions'; without one, the only one that has
+        questions, or the triphone."""
         labels = {n: each.label for n, each in self.question_sets.items()} | dict(self.labels)
-        name = name or ("triphone" if len({*labels.values()}) > 1 else min(labels))
+        asked = [each.label.name for each in self.question_sets.values()]
+        name = name or (asked[0] if len({*asked}) == 1 else "triphone")
         if name not in labels:
             raise SylkError(f"there is no label `{name}`. {suggestion(name, labels)}".strip())
         return labels[name]

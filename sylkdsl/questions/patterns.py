@@ -1,20 +1,24 @@
-"""Wildcard patterns that match one field of a label, and can match no other.
+"""Wildcard patterns that are proved to match one field of a label, and no other.
 
-No tool knows about fields: a pattern matches wherever its delimiters recur. So values are kept
-free of the label's punctuation, which fixes where each delimiter stands. A field is then found by
-the two delimiters around it if that pair stands nowhere else, and otherwise by writing them all.
+No tool knows about fields: a pattern matches wherever its text recurs. So each is run over every
+label that the layout can hold. If the two delimiters around its field let it match anywhere else,
+as `*=x@*` does in HTS's labels, it is given a third (`*/H:*=x@*`), and at worst all of them.
 """
 
 import re
 import string
-from collections.abc import Iterator, Mapping
+from collections.abc import Iterator, Mapping, Sequence
+from functools import cache
 from itertools import product
 from math import prod
 from typing import NamedTuple
 
+from sylkdsl import bits
 from sylkdsl.errors import SylkError
-from sylkdsl.model.questions import Label, QuestionSet
+from sylkdsl.model.questions import RUNS, Label, QuestionSet, Run
+from sylkdsl.questions.language import Language, Values
 from sylkdsl.questions.symbols import Symbols
+from sylkdsl.spelling import listed, quoted
 
 MOST_PATTERNS = 20_000
 """In one compound question, which needs a pattern for each choice of values."""
@@ -22,74 +26,122 @@ MOST_PATTERNS = 20_000
 _FIELD = "\0"
 
 
+class Clash(SylkError):
+    """No pattern can single out a field."""
+
+
 class Patterned(NamedTuple):
     name: str
     patterns: list[str]
 
 
-def punctuation(label: Label) -> frozenset[str]:
-    return frozenset("".join(label.delimiters)).intersection(string.punctuation)
+def punctuation(delimiters: Sequence[str]) -> frozenset[str]:
+    return frozenset("".join(delimiters)).intersection(string.punctuation)
 
 
-def template(label: Label, fields: list[str]) -> list[str]:
-    """The text of a pattern before each of these fields, and after the last."""
-    names = [field.name for field in label.fields]
-    at = [names.index(name) for name in fields]
-    if at == list(range(at[0], at[-1] + 1)) and _stands_once(label, at[0], at[-1]):
-        pieces = list(label.delimiters[at[0] : at[-1] + 2])
-        pieces[0] = "*" * (at[0] > 0) + pieces[0]
-        pieces[-1] += "*" * (at[-1] < len(names) - 1)
-        return pieces
-    return label.written({name: _FIELD if name in fields else "*" for name in names}).split(_FIELD)
+class Patterns:
+    def __init__(self, delimiters: Sequence[str], fields: Mapping[str, Values]) -> None:
+        self._delimiters = delimiters
+        self._names = list(fields)
+        self._language = Language(delimiters, list(fields.values()))
+        self._pieces = cache(self._written)
+        self._clashes = cache(self._clashing)
+        self.matching = cache(self._matching)
 
-
-def _stands_once(label: Label, first: int, last: int) -> bool:
-    """Whether the delimiters around some neighbouring fields could line up anywhere else."""
-    if first == 0 or last == len(label.fields) - 1:
-        return True  # the pattern is anchored at an end of the label
-    marks = re.escape("".join(sorted(punctuation(label))))
-    _, *inner, _ = re.split(f"([{marks}])", _FIELD.join(label.delimiters[first : last + 2]))
-    any_text, with_field = f"[^{marks}]*", f"[^{marks}]*{_FIELD}[^{marks}]*"
-    pieces = [
-        any_text
-        if _FIELD in piece
-        else re.escape(piece)
-        if at % 2 == 0 or not piece
-        else f"(?:{re.escape(piece)}|{with_field})"
-        for at, piece in enumerate(inner)
-    ]
-    return len(re.findall(f"(?={''.join(pieces)})", _FIELD.join(label.delimiters))) == 1
-
-
-def patterned(
-    questions: QuestionSet, symbols: Symbols, extra: Mapping[str, list[list[str]]] | None = None
-) -> Iterator[Patterned]:
-    """Each question that some label can answer yes to. `extra` adds templates for a field."""
-    fields = {field.name: field for field in questions.label.fields}
-    templates: dict[tuple[str, ...], list[list[str]]] = {}
-    for question in questions.questions:
-        names = tuple(condition.field for condition in question.conditions)
-        if names not in templates:
-            more = (extra or {}).get(names[0], []) if len(names) == 1 else []
-            templates[names] = [template(questions.label, list(names)), *more]
-        values = [symbols.values(fields[c.field], c) for c in question.conditions]
-        if not all(values):
-            continue  # it asks about a mark that this alphabet does not write
-        name = f"{'_'.join(names)}-{symbols.topic(fields[names[0]], question)}"
-        if len(values) > 1 and prod(map(len, values)) > MOST_PATTERNS:
-            raise SylkError(
-                f"the question `{name}` needs over {MOST_PATTERNS:,} patterns, the limit"
-            )
-        yield Patterned(
-            name,
-            [
-                "".join(map(str.__add__, pieces, (*chosen, "")))
-                for pieces in templates[names]
-                for chosen in product(*values)
-            ],
+    def _matching(self, places: tuple[int, ...], values: tuple[str | Run, ...]) -> str:
+        """The shortest pattern that is true just where these fields hold these values."""
+        for written in self._candidates(places):
+            pieces = self._pieces(places, written)
+            strays = self._clashes(places, pieces, values)
+            if not strays:
+                texts = [each if isinstance(each, str) else each.capture for each in values]
+                return "".join(map(str.__add__, pieces, [*texts, ""]))
+        what = listed([f"`{each}`" if isinstance(each, str) else "a number" for each in values])
+        own, others = (quoted(self._names[at] for at in each) for each in (places, sorted(strays)))
+        raise Clash(
+            f"no pattern can match {what} in {listed(own)} alone: it also matches at "
+            f"{listed(others)}, whose values can hold the label's delimiters. Change those"
         )
 
+    def _candidates(self, places: tuple[int, ...]) -> Iterator[frozenset[int]]:
+        """Which delimiters to write. Long ones are the likeliest to stand only once."""
+        yield (own := frozenset(at + side for at in places for side in (0, 1)))
+        others = [at for at in range(1, len(self._names)) if at not in own]
+        others.sort(key=lambda at: (len(self._delimiters[at]) == 1, abs(at - places[0] - 0.5)))
+        yield from (own | {at} for at in others)
+        earlier, later = ([at for at in others if (at < places[0]) == s] for s in (True, False))
+        yield from (own | {*pair} for pair in product(earlier[:6], later[:6]))
+        yield own | {0, *others, len(self._names)}
 
-def numeric(questions: QuestionSet) -> Iterator[Patterned]:
-    for name in questions.numeric:
-        yield Patterned(name, [r"(\d+)".join(template(questions.label, [name]))])
+    def _written(self, places: tuple[int, ...], written: frozenset[int]) -> tuple[str, ...]:
+        """The text before each of the fields, and after the last."""
+        texts = [
+            (delimiter if at in written else "*")
+            + ("" if at == len(self._names) else _FIELD if at in places else "*")
+            for at, delimiter in enumerate(self._delimiters)
+        ]
+        return tuple(re.sub(r"\*+", "*", "".join(texts)).split(_FIELD))
+
+    def _clashing(
+        self, places: tuple[int, ...], pieces: tuple[str, ...], values: tuple[str | Run, ...]
+    ) -> set[int]:
+        """The other fields where a value could be matched. Its fellows are taken as any text."""
+        language, found = self._language, set()
+        for number, (at, value) in enumerate(zip(places, values, strict=True)):
+            opening, closing = self._delimiters[at : at + 2]
+            before = "*".join(pieces[: number + 1]).removesuffix(opening)
+            after = "*".join(pieces[number + 1 :]).removeprefix(closing)
+            starts, own = language.follow(1, before), 1 << language.entries[at]
+            for origins, expected in ((starts & ~own, 0), (own, 1 << language.starts[at + 1])):
+                inside = language.follow(origins, opening)
+                if isinstance(value, str):
+                    inside = language.follow(inside, value)
+                else:
+                    inside = language.follow_run(inside, value)
+                ends = language.follow(inside, closing) & ~expected
+                if language.can_finish(ends, after):
+                    found |= {language.field_at(state) for state in bits.indices(ends)}
+        return found
+
+
+class LabelPatterns:
+    """The patterns of a question set, in one tool's symbols."""
+
+    def __init__(self, questions: QuestionSet, symbols: Symbols) -> None:
+        self._questions = questions
+        self._label: Label = questions.label
+        self.symbols = symbols
+        self._places = {field.name: at for at, field in enumerate(self._label.fields)}
+        words = {f.name: {f.undefined, f.missing or f.undefined} for f in self._label.fields}
+        for field in self._label.fields:
+            own = symbols.everything if field.kind == "phone" else field.values
+            words[field.name] |= {
+                v if field.kind == "phone" else symbols.value(field, v) for v in own
+            }
+        for condition in (each for q in questions.questions for each in q.conditions):
+            if self._label.fields[self._places[condition.field]].run:
+                words[condition.field] |= condition.values
+        fields = {f.name: Values(sorted(words[f.name]), f.run) for f in self._label.fields}
+        self._patterns = Patterns(self._label.delimiters, fields)
+
+    def binary(self, extra: Mapping[str, list[list[str]]]) -> Iterator[Patterned]:
+        """Each question that some label can answer yes to. `extra` adds templates for a field."""
+        for question in self._questions.questions:
+            names = [condition.field for condition in question.conditions]
+            places = tuple(map(self._places.__getitem__, names))
+            fields = [self._label.fields[at] for at in places]
+            values = list(map(self.symbols.values, fields, question.conditions))
+            if not all(values):
+                continue  # it asks about a mark that this alphabet does not write
+            name = f"{'_'.join(names)}-{self.symbols.topic(fields[0], question)}"
+            if len(values) > 1 and prod(map(len, values)) > MOST_PATTERNS:
+                raise SylkError(f"`{name}` needs over {MOST_PATTERNS:,} patterns, the limit")
+            patterns = [self._patterns.matching(places, chosen) for chosen in product(*values)]
+            for pieces in extra.get(names[0], []) if len(names) == 1 else ():
+                patterns += [value.join(pieces) for value in values[0]]
+            yield Patterned(name, patterns)
+
+    def numeric(self) -> Iterator[Patterned]:
+        for name in self._questions.numeric:
+            run = self._label.fields[self._places[name]].run or RUNS["whole"]
+            yield Patterned(name, [self._patterns.matching((self._places[name],), (run,))])

@@ -95,7 +95,9 @@ class Symbols(Renaming):
 
     def value(self, field: Field, value: str) -> str:
         """A member's phones are joined by dots, and the empty member is `empty`."""
-        if field.kind == "member" and not self.spec.network.planes[field.source].prosody:
+        if field.kind != "member":
+            return value
+        if not self.spec.network.planes[field.source].prosody:
             value = ".".join(map(self.alphabet.spell, value.split()))
         return value if value.isdecimal() else self.safe(value or "empty")
 

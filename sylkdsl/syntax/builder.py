@@ -195,8 +195,9 @@ class Builder:
             return tree.Argument(name, value)
         return tree.Argument(name, (self._number if value.type == "NUMBER" else self._word)(value))
 
-    def label(self, name: Token, template: Token, fields: Any) -> Declared:
-        return [tree.Label("label", self._word(name), self._word(template), fields or ())]
+    def label(self, name: Token, template: Token, fields: Any, options: Any) -> Declared:
+        words = self._words(name, template)
+        return [tree.Label("label", words[0], words[1], fields or (), options or ())]
 
     def field(self, name: Token, call: tree.Call) -> tuple[tree.Word, tree.Call]:
         return self._word(name), call
@@ -206,8 +207,11 @@ class Builder:
 
     ask = tree.Ask
 
-    def ask_counts(self, fields: Names, limit: Token | None = None) -> tree.AskCounts:
-        return tree.AskCounts(fields, self._number(limit) if limit else None)
+    def ask_each(self, fields: Names, pattern: tree.Pattern) -> tree.Ask:
+        return tree.Ask(fields, (pattern,), each=True)
+
+    def ask_counts(self, fields: Names, limit: Any = None) -> tree.AskCounts:
+        return tree.AskCounts(fields, self._number(limit) if isinstance(limit, Token) else limit)
 
     def group(self, patterns: tuple[tree.Pattern, ...]) -> Declared:
         return [tree.Definition("group", self._heading(each.span), each) for each in patterns]

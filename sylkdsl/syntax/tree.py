@@ -178,15 +178,17 @@ class Spelling:
 @frozen
 class Ask:
     fields: tuple[Reference, ...]
-    topics: tuple[Pattern, ...]
+    topics: tuple[Pattern | Named, ...]
+    each: bool = False
+    """Whether every value of the topic is a question of its own."""
 
 
 @frozen
 class AskCounts:
-    """`ask n up to 7`, or without a limit, `ask n as a number`."""
+    """`ask n up to 7` or `up to {x 1..7}`, or without a limit, `ask n as a number`."""
 
     fields: tuple[Reference, ...]
-    limit: Number | None
+    limit: Number | Listing | None
 
 
 # Declarations. One that lists several things, such as `phone a b`, becomes one for each.
@@ -291,6 +293,7 @@ class Test(Declaration):
 class Label(Declaration):
     template: Word
     fields: tuple[tuple[Word, Call], ...]
+    options: tuple[Argument, ...] = ()
 
 
 @frozen

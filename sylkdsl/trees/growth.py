@@ -67,6 +67,8 @@ def grow(
         needed = "vectors" if discrete else "discrete labels, from `accumulate --outcomes`"
         raise SylkError(f"the criterion `{criterion}` needs statistics of {needed}")
     stops = growth.max_leaves, growth.min_gain, growth.min_count, growth.mdl, growth.prune_on
+    if not all(each is None or each >= 0 for each in stops[:-1]):
+        raise SylkError("a limit on growth must be a number, and not below 0")
     if all(each is None for each in stops):
         # The Bayesian score stops by itself.
         mdl = None if criterion == "bayesian" else 1.0

@@ -106,7 +106,8 @@ class Scheme:
     def require_phone(self, phone: str) -> int:
         if phone not in self.columns[self.centre].index:
             advice = suggestion(phone, self.phones[1:])
-            raise SylkError(f"the trees have no phone `{phone}`. {advice}".strip())
+            spelling = f", in the alphabet `{self.alphabet}`" * bool(self.alphabet)
+            raise SylkError(f"the trees have no phone `{phone}`{spelling}. {advice}".strip())
         return self.columns[self.centre].index[phone]
 
 

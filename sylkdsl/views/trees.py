@@ -7,6 +7,7 @@ from typing import NamedTuple
 
 import numpy as np
 
+from sylkdsl.errors import SylkError
 from sylkdsl.spelling import counted, normalise
 from sylkdsl.trees.forest import NONE, Ask, Forest, Path
 from sylkdsl.trees.scheme import STATE, Scheme
@@ -65,6 +66,8 @@ def trees_of(
 ) -> list[Tree]:
     """Those of some phones, or all that have data."""
     scheme, labels = forest.scheme, {new: old for old, new in [*spelled.items()][::-1]}
+    if state and state > scheme.states:
+        raise SylkError(f"the trees have {counted(scheme.states, 'state')}")
     wanted = forest.roots[[scheme.require_phone(labels.get(p, p)) for p in map(normalise, phones)]]
     roots = (wanted if phones else forest.roots)[:, slice(state and state - 1, state)]
     found = []
@@ -139,7 +142,7 @@ def _matrix(answers: Answers, spelled: Mapping[str, str]) -> str:
         if yes and len(answers) == 1 and _phone(ask):
             return term
         plain = re.fullmatch(r"\{.*\}|[^-+ ]+", term)
-        terms.append(term if yes else f"-{term}" if plain else f"-({term})")
+        terms.append(term if yes else f"-{term}" if plain else f"not({term})")
     return f"[{' '.join(terms)}]"
 
 

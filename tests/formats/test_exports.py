@@ -5,6 +5,7 @@ import random
 import re
 import subprocess
 from fnmatch import fnmatchcase
+from itertools import product
 
 import pytest
 import yaml
@@ -13,8 +14,8 @@ from hypothesis import strategies as st
 
 import sylkdsl
 from sylkdsl.model.alphabet import Sound
-from sylkdsl.model.questions import Field, Label
-from sylkdsl.questions.patterns import template
+from sylkdsl.questions.language import Values
+from sylkdsl.questions.patterns import Clash, Patterns
 from tests.conftest import ROOT
 
 AWKWARD = r"""
@@ -251,18 +252,30 @@ def test_a_build_clears_only_what_an_earlier_one_left(english, tmp_path):
 
 
 @given(
+    st.lists(st.sampled_from(["-", "+", "/A:", "--"]), min_size=1, max_size=4),
     st.lists(
-        st.sampled_from(["-", "+", "_", "/A:", "/B:", "/", ":", "-A"]), min_size=2, max_size=7
+        st.sets(st.sampled_from(["A", "B", "AA", "-A", "A+B"]), min_size=1, max_size=3), min_size=5
     ),
-    st.data(),
 )
-def test_a_pattern_matches_only_its_own_field(delimiters, data):
-    names = [f"f{n}" for n in range(len(delimiters) + 1)]
-    label = Label(
-        "l", tuple(Field(name, "choice", "one_of") for name in names), ("", *delimiters, "")
-    )
-    for _ in range(5):
-        values = {name: data.draw(st.sampled_from(["A", "B", "AA"])) for name in names}
-        for name in names:
-            pattern = "A".join(template(label, [name]))
-            assert fnmatchcase(label.written(values), pattern) == (values[name] == "A"), pattern
+def test_a_proved_pattern_matches_only_its_own_field(delimiters, sets):
+    fields = {f"f{n}": Values(sorted(sets[n])) for n in range(len(delimiters) + 1)}
+    patterns, choices = Patterns(["", *delimiters, ""], fields), [f.words for f in fields.values()]
+    labels = {
+        each: "".join(map(str.__add__, each, [*delimiters, ""])) for each in product(*choices)
+    }
+    for at, value in ((at, value) for at, each in enumerate(choices) for value in each):
+        try:
+            pattern = patterns.matching((at,), (value,))
+        except Clash:
+            assert not all(word.isalpha() for each in choices for word in each)
+            continue
+        assert all(fnmatchcase(text, pattern) == (v[at] == value) for v, text in labels.items())
+
+
+def test_a_clash_is_refused_by_name():
+    spec = sylkdsl.check_text("""phone a
+        label l = "{m}-{n}" { m = one_of(a, "a-b")
+                              n = one_of("b-c", c) }
+        questions q for l { ask m about values }""").require()
+    with pytest.raises(sylkdsl.SylkError, match=r"label `l`, for htk: .* `a` in `m` alone"):
+        sylkdsl.build(spec)

@@ -168,6 +168,22 @@ def test_hillenbrands_vowels(sylk, data):
     assert report["error"]["vowel"] <= 0.02
 
 
+def test_a_speakers_front_vowels_alone_are_not_normalised(sylk, data):
+    header, *rows = (data / "vowels/h95.csv").read_text("utf-8").splitlines()
+    front = [row for row in rows if row[3:5] in ("iy", "ih", "ei", "eh", "ae")]
+    Path("front.csv").write_text("\n".join([header, *front]), "utf-8")
+    columns = "--label", "vowel", "--speaker", "speaker"
+    sylk("train", "vowels", data / "vowels/h95.csv", *columns, "-o", "m")
+    shown = sylk("evaluate", "m", "front.csv", *columns, "--json")
+    assert json.loads(shown.stdout)["error"]["vowel"] < 0.1
+    assert "too alike" in shown.stderr
+    assert not sylk("evaluate", "m", data / "vowels/h95.csv", *columns).stderr
+    assert (
+        "exists"
+        in sylk("classify", "m", data / "vowels/h95.csv", "-o", "front.csv", status=1).stderr
+    )
+
+
 def test_figures_of_merit_by_hand():
     found, truth = np.array([[0.95, 0.05], [0.65, 0.35], [0.35, 0.65]]).T, np.array([0, 0, 0])
     assert scoring.calibration_error(found, truth) == pytest.approx((0.05 + 2 * 0.15) / 3)

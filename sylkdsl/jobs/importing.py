@@ -1,0 +1,65 @@
+"""A spec from another tool's file."""
+
+import re
+import warnings
+from collections import Counter
+from collections.abc import Callable, Sequence
+from pathlib import Path
+from typing import NamedTuple
+
+from sylkdsl.errors import SylkError
+from sylkdsl.formats import feature_table, phone_sets
+from sylkdsl.formats.files import read_text
+from sylkdsl.formats.question_file import MOST_BYTES, has_questions, read_questions
+from sylkdsl.formats.spec_file import check_text
+from sylkdsl.formats.spec_writing import phone_lines, phone_set
+from sylkdsl.formats.surveyed_spec import SpecWriter
+from sylkdsl.jobs.question_files import findings_of, survey_of
+from sylkdsl.questions.findings import Finding
+from sylkdsl.questions.layout import known_layouts
+from sylkdsl.questions.survey import Survey
+
+
+class Imported(NamedTuple):
+    text: str
+    findings: list[Finding]
+    """The faults of a question file. Where there is one, the spec asks what was meant."""
+
+
+def import_spec(
+    file: str | Path,
+    labels: str | Path | None = None,
+    inventory: str | None = None,
+    phones: Sequence[str] | None = None,
+    note: Callable[[str], None] = warnings.warn,
+) -> Imported:
+    path = Path(file)
+    text, findings = read_text(path, MOST_BYTES), []
+    if path.suffix.lower() in (".yaml", ".yml"):
+        body = _groups(phone_sets.read_mfa(text, path))
+    elif has_questions(text) or not feature_table.is_table(text):
+        if has_questions(text):
+            survey = survey_of(read_questions(path), labels, note)
+        else:
+            survey = Survey(
+                phone_sets.read_sphinx(text, path, note), known_layouts()[0], sampled=False
+            )
+        writer = SpecWriter(survey)
+        body = writer.lines()
+        findings = sorted([*findings_of(survey), *writer.findings], key=lambda each: each.rank)
+    else:
+        body = feature_table.spec_lines(text, path, inventory, phones, note)
+    spec = re.sub(
+        r"\n{3,}", "\n\n", "\n".join([f"# Imported from {' '.join(path.name.split())}.", "", *body])
+    )
+    checked = check_text(spec := f"{spec.strip()}\n")
+    for error in (each for each in checked.diagnostics if each.severity == "error"):
+        raise SylkError(f"{path} makes no spec: {error.message} (`{error.span.text:.40}`)")
+    return Imported(spec, findings)
+
+
+def _groups(groups: list[list[str]]) -> list[str]:
+    counts = Counter(phone for group in groups for phone in dict.fromkeys(group))
+    for phone in (phone for phone, count in counts.items() if count > 1):
+        raise SylkError(f"the phone `{phone}` is in two groups")
+    return [*phone_lines(counts), "", *(f"group {phone_set(g)}" for g in groups if len(g) > 1)]

@@ -1,0 +1,112 @@
+"""Auditing a question file, and running one over label files."""
+
+import warnings
+from collections import Counter
+from collections.abc import Callable, Sequence
+from os.path import commonpath
+from pathlib import Path
+from typing import TYPE_CHECKING, NamedTuple
+
+from sylkdsl.formats.context_labels import Level, read_labels
+from sylkdsl.formats.files import replacing
+from sylkdsl.formats.question_file import read_questions, unreadable_lines
+from sylkdsl.questions.dialects import Dialect, Written
+from sylkdsl.questions.findings import Finding
+from sylkdsl.spelling import counted
+
+if TYPE_CHECKING:
+    from sylkdsl.questions.matching import Matrix
+    from sylkdsl.questions.survey import Survey
+
+Note = Callable[[str], None]
+
+
+class Answers(NamedTuple):
+    matrix: "Matrix"
+    """Labels × questions."""
+    names: list[str]
+    rows: dict[Path, slice]
+    """Each label file's."""
+    dialect: Dialect
+
+    def save(self, path: str | Path) -> None:
+        """To one `.npy` file, or to a folder with one for each label file."""
+        import numpy as np
+
+        path, parts = Path(path), {Path(path): slice(None)}
+        if path.is_dir() or not path.suffix:
+            root = commonpath([each.resolve().parent for each in self.rows])
+            names = (each.resolve().relative_to(root).with_suffix(".npy") for each in self.rows)
+            parts = dict(zip(map(path.joinpath, names), self.rows.values(), strict=True))
+        for target, rows in parts.items():
+            with replacing(target) as stream:
+                np.save(stream, self.matrix[rows])
+
+
+def match(
+    hed: str | Path,
+    labels: str | Path | Sequence[str | Path],
+    dialect: Dialect | None = None,
+    level: Level = "phone",
+    note: Note = warnings.warn,
+) -> Answers:
+    """Without a dialect, a file is HTS's if HHEd could use all of it, and else nnmnkwii's."""
+    from sylkdsl.questions.matching import Matcher
+
+    questions = read_questions(Path(hed))
+    for_hhed = all("*" in p and not each.numeric for each in questions for p in each.patterns)
+    dialect = dialect or ("hts" if for_hhed else "nnmnkwii")
+    matcher = Matcher(questions, dialect)
+    if left_out := len(questions) - len(matcher.questions):
+        note(f"HHEd has no `CQS`, so {counted(left_out, 'question')} got no column")
+    texts, rows = list[str](), {}
+    for path, found in read_labels(labels, level):
+        rows[path] = slice(len(texts), len(texts) + len(found))
+        texts += found
+    return Answers(matcher.match(texts), [each.name for each in matcher.questions], rows, dialect)
+
+
+def survey_of(questions: Sequence[Written], labels: str | Path | None, note: Note) -> "Survey":
+    from sylkdsl.questions.layout import infer_layout
+    from sylkdsl.questions.survey import Survey, likeliest_layout
+
+    if labels is None:
+        layout = likeliest_layout(questions)
+        note(f"the questions fit {layout.source}. If yours is another, show it with --labels")
+        return Survey(questions, layout, sampled=False)
+    texts = [label for _, found in read_labels(labels, "phone") for label in found]
+    layout, misfits = infer_layout(texts, "this layout")
+    if misfits:
+        note(
+            f"the layout of the rest does not fit {counted(len(misfits), 'label')}: "
+            f"{misfits[0]:.60}"
+        )
+    return Survey(questions, layout)
+
+
+def findings_of(survey: "Survey") -> list[Finding]:
+    from sylkdsl.questions.class_audit import audit_classes
+    from sylkdsl.questions.pattern_audit import audit_patterns
+
+    return [*audit_patterns(survey), *audit_classes(survey)]
+
+
+def audit(
+    hed: str | Path,
+    labels: str | Path | None = None,
+    spec: str | Path | None = None,
+    alphabet: str | None = None,
+    note: Note = warnings.warn,
+) -> list[Finding]:
+    """The worst first."""
+    survey = survey_of(read_questions(Path(hed)), labels, note)
+    findings = [*findings_of(survey), *unreadable_lines(Path(hed))]
+    if spec and survey.phones:
+        from sylkdsl.formats.spec_file import load
+        from sylkdsl.jobs.transcripts import best_fit, candidate_alphabets
+        from sylkdsl.questions.class_audit import audit_against
+
+        model = load(spec)
+        spelling = best_fit(candidate_alphabets(model, alphabet), Counter(survey.phones), Path(hed))
+        findings += audit_against(survey, model, spelling)
+    return sorted(findings, key=lambda each: each.rank)
