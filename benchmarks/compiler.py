@@ -1,13 +1,16 @@
 """Checking and compiling, beside the time that importing Lark takes."""
 
 import random
+import shutil
 import sys
+from itertools import count
 from pathlib import Path
 from tempfile import TemporaryDirectory
 
 from timing import SYLK, command, seconds, table
 
 import sylkdsl
+from sylkdsl.editor.project import Project
 
 
 def long_spec(lines: int) -> str:
@@ -29,6 +32,19 @@ def long_spec(lines: int) -> str:
     return "\n".join(rows)
 
 
+def editing(folder: Path):
+    """Each call changes the longest file of English, as an editor does, and checks the spec."""
+    shutil.copytree(Path(__file__).parents[1] / "specs", folder / "specs")
+    path, project, edits = folder.resolve() / "specs/english/networks.sylk", Project(), count()
+    text = path.read_text("utf-8")
+
+    def edit() -> None:
+        project.unsaved[path] = f"{text}class edited{next(edits)} = [nasal]\n"
+        assert not project.check(path).errors
+
+    return edit
+
+
 def main() -> None:
     with TemporaryDirectory() as name:
         folder = Path(name)
@@ -43,6 +59,7 @@ def main() -> None:
             ),
             "refusing 110 billion strings": command(SYLK, "check", folder / "huge.sylk", status=1),
             'sylkdsl.check("english")': lambda: sylkdsl.check("english"),
+            "from an edit of English to its diagnostics": editing(folder),
         }
         times = seconds(*jobs.values(), rounds=15)
         rows = [

@@ -32,6 +32,7 @@ if TYPE_CHECKING:
     from sylkdsl.jobs.build import build as build
     from sylkdsl.jobs.build import compile_to as compile_to
     from sylkdsl.jobs.classify import Classifier as Classifier
+    from sylkdsl.jobs.diff import diff as diff
     from sylkdsl.jobs.evaluate import cross_validate as cross_validate
     from sylkdsl.jobs.evaluate import evaluate as evaluate
     from sylkdsl.jobs.importing import import_spec as import_spec
@@ -40,8 +41,10 @@ if TYPE_CHECKING:
     from sylkdsl.jobs.question_files import match as match
     from sylkdsl.jobs.reason import load_network as load_network
     from sylkdsl.jobs.show import show as show
+    from sylkdsl.jobs.starter import new_spec as new_spec
     from sylkdsl.jobs.syllabify import coverage as coverage
     from sylkdsl.jobs.syllabify import syllabify as syllabify
+    from sylkdsl.jobs.tidy import tidy as tidy
     from sylkdsl.jobs.train import train as train
     from sylkdsl.jobs.tree_build import load_statistics as load_statistics
     from sylkdsl.jobs.tree_build import plan_trees as plan_trees
@@ -51,6 +54,7 @@ if TYPE_CHECKING:
     from sylkdsl.jobs.write_labels import write_labels as write_labels
     from sylkdsl.model.network import Network as Network
     from sylkdsl.model.spec import Spec as Spec
+    from sylkdsl.questions.natural import describe as describe
     from sylkdsl.trees.baselines import baselines as baselines
     from sylkdsl.trees.growth import Growth as Growth
     from sylkdsl.trees.growth import grow as grow
@@ -72,13 +76,16 @@ _EXPORTS = {
     "jobs.accumulate": ["accumulate"],
     "jobs.build": ["build", "compile_to"],
     "jobs.classify": ["Classifier"],
+    "jobs.diff": ["diff"],
     "jobs.evaluate": ["cross_validate", "evaluate"],
     "jobs.importing": ["import_spec"],
     "jobs.options": ["DataOptions"],
     "jobs.question_files": ["audit", "match"],
     "jobs.reason": ["load_network"],
     "jobs.show": ["show"],
+    "jobs.starter": ["new_spec"],
     "jobs.syllabify": ["coverage", "syllabify"],
+    "jobs.tidy": ["tidy"],
     "jobs.train": ["train"],
     "jobs.tree_build": ["load_statistics", "plan_trees"],
     "jobs.tree_export": ["export_trees"],
@@ -87,6 +94,7 @@ _EXPORTS = {
     "jobs.write_labels": ["write_labels"],
     "model.network": ["Network"],
     "model.spec": ["Spec"],
+    "questions.natural": ["describe"],
     "trees.baselines": ["baselines"],
     "trees.growth": ["Growth", "grow"],
     "trees.labelled": ["gather"],

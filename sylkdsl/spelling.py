@@ -89,3 +89,15 @@ def unique_names(names: Iterable[str]) -> list[str]:
         taken.add(new)
         unique.append(new)
     return unique
+
+
+def width(text: str) -> int:
+    """How many columns a terminal gives it."""
+    if text.isascii():
+        return len(text)
+    return sum(
+        0
+        if unicodedata.category(c) in ("Mn", "Me", "Cf")
+        else 1 + (unicodedata.east_asian_width(c) in "WF")
+        for c in text
+    )

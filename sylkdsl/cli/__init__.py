@@ -9,7 +9,7 @@ import sys
 
 import click
 
-from sylkdsl.cli import evidence, questions, specs, speech, trees, words
+from sylkdsl.cli import evidence, questions, specs, speech, trees, words, workbench
 from sylkdsl.cli.common import Commands
 
 
@@ -26,6 +26,7 @@ def sylk() -> None:
 
 for _command in (
     *specs.COMMANDS,
+    *workbench.COMMANDS,
     *words.COMMANDS,
     *evidence.COMMANDS,
     *speech.COMMANDS,

@@ -81,7 +81,7 @@ def data_options(flags: dict[str, Any]) -> "DataOptions":
     from sylkdsl.jobs.options import DataOptions
 
     return DataOptions(
-        alphabet=flags["alphabet"],
+        alphabet=flags.get("alphabet"),
         tiers=TierChoice(flags["phone_tier"], flags["word_tier"]),
         label=flags.get("label"),
         speaker=flags.get("speaker"),

@@ -16,6 +16,7 @@ from sylkdsl.cli.common import (
 )
 from sylkdsl.diagnostics import Diagnostic, Source, Span
 from sylkdsl.errors import SylkError
+from sylkdsl.formats.files import json_text
 from sylkdsl.views.diagnostics import tally
 
 
@@ -95,17 +96,25 @@ def compile_spec(spec: str, output: Path, alphabet: str | None, as_json: bool) -
 @click.command()
 @click.argument("spec")
 @click.argument("pattern")
+@click.option("--describe", is_flag=True, help="Say instead which features pick out these phones.")
 @alphabet_option
 @json_option
-def show(spec: str, pattern: str, alphabet: str | None, as_json: bool) -> None:
+def show(spec: str, pattern: str, describe: bool, alphabet: str | None, as_json: bool) -> None:
     """List the members of a class, a node or any pattern.
 
     \b
     Example: sylk show english "onset & /s/ [stop] ..."
     """
+    from sylkdsl.jobs.show import describe_pattern
     from sylkdsl.jobs.show import show as members_of
     from sylkdsl.spelling import counted
 
+    if describe:
+        found = describe_pattern(spec, pattern, alphabet)
+        say(
+            [json_text({"description": found.exact, **found._asdict()}) if as_json else found.exact]
+        )
+        return
     members = members_of(spec, pattern, alphabet)
     if as_json:
         say_json({"members": members})

@@ -1,5 +1,6 @@
 """From files to one list of declarations: imports, overrides and duplicates."""
 
+import re
 from collections import defaultdict
 from collections.abc import Callable, Iterator
 from functools import partial
@@ -25,6 +26,7 @@ _NAMESPACES = {
     **dict.fromkeys(["phone", "silence", "noise", "alias"], "sound"),
 }
 _PLAINLY_NAMED = {"name", "feature", "alphabet", "process", "label", "questions"}
+_PUNCTUATION = re.compile(r" ?([][{}():,|&/?]) ?")
 _HARMLESS_TWICE = {"assert", "forbid"}
 D = TypeVar("D", bound=tree.Declaration)
 
@@ -139,7 +141,8 @@ def verify_plain(name: tree.Word, report: Report) -> bool:
 
 
 def _key(keyword: str, name: str) -> tuple[str, str]:
-    return _NAMESPACES.get(keyword, keyword), name
+    """Spaces beside punctuation do not count, so that formatting cannot change a heading."""
+    return _NAMESPACES.get(keyword, keyword), _PUNCTUATION.sub(r"\1", name)
 
 
 def _on_top_of(old: tree.Declaration, new: tree.Declaration) -> tree.Declaration:

@@ -1,5 +1,6 @@
 """One site's nodes and arcs, while refinements are still being added."""
 
+import re
 from collections import defaultdict
 from collections.abc import Iterator
 from typing import Literal, NamedTuple
@@ -69,6 +70,21 @@ class Graph:
                 return Dead(node, path[at + qualified])
             nodes, at = self._steps[step], at + len(step[1])
         return nodes
+
+    def origins(self) -> dict[int, Span]:
+        """Where each node is first declared: at its arc, or else its refinement."""
+        found: dict[int, Span] = {}
+        for _, _, (arcs, naming, span) in sorted(self.each(), key=lambda e: e[2].naming != "plain"):
+            block = span.source.text[span.end : span.end + 4_000] if naming == "plain" else ""
+            for arc, members in arcs.items():
+                named = block.lstrip()[:1] == "{" and re.search(
+                    rf"\b{re.escape(arc)}(?= *=)", block
+                )
+                at = span.end + named.start() if named else None
+                found.setdefault(
+                    members, span if at is None else Span(span.source, at, at + len(arc))
+                )
+        return found
 
     def words(self) -> list[str]:
         return [step[0] for start, step in self._steps if start is None and len(step) == 1]

@@ -2,6 +2,7 @@
 
 from contextlib import suppress
 from functools import partial
+from typing import NamedTuple
 
 from attrs import frozen
 
@@ -42,11 +43,21 @@ class Checked:
         return self.spec
 
 
-def check_source(source: Source, load: Loader) -> Checked:
-    report, spec = Report(), None
+class Analysis(NamedTuple):
+    checked: Checked
+    scope: Scope | None
+    """What the names stand for, as far as that is known in spite of any errors."""
+
+
+def analyse(source: Source, load: Loader) -> Analysis:
+    report, spec, scope = Report(), None, None
     with suppress(TooManyErrors):
-        spec, _ = run_stages(source, load, report)
-    return Checked(spec, report.diagnostics())
+        spec, scope = run_stages(source, load, report)
+    return Analysis(Checked(spec, report.diagnostics()), scope)
+
+
+def check_source(source: Source, load: Loader) -> Checked:
+    return analyse(source, load).checked
 
 
 def run_stages(

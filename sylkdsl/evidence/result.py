@@ -9,6 +9,7 @@ from sylkdsl.errors import SylkError
 from sylkdsl.evidence.arrays import Floats, tidy
 from sylkdsl.evidence.engine import Engine, Solution
 from sylkdsl.evidence.lattice import Cell, Ranking
+from sylkdsl.pictured import Pictured
 from sylkdsl.spelling import listed, quoted
 
 MOST_BEST = 10_000
@@ -25,7 +26,11 @@ class TotalConflict(SylkError):
     """Masses were asked of a syllable whose tests rule out everything."""
 
 
-class Result:
+class Lattice(dict[str, list[Cell]], Pictured):
+    """For each plane, its cells by falling mass."""
+
+
+class Result(Pictured):
     def __init__(self, engine: Engine, solution: Solution, column: int) -> None:
         self.engine = engine
         self.solution = solution
@@ -65,9 +70,8 @@ class Result:
         return self.solution.joint.marginals[plane][:, self.column]
 
     @cached_property
-    def lattice(self) -> dict[str, list[Cell]]:
-        """For each plane, its cells by falling mass."""
-        return {plane: ranking.cells() for plane, ranking in self.rankings.items()}
+    def lattice(self) -> Lattice:
+        return Lattice({plane: ranking.cells() for plane, ranking in self.rankings.items()})
 
     @cached_property
     def rankings(self) -> dict[str, Ranking]:

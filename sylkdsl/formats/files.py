@@ -47,13 +47,21 @@ def read_rows(path: Path) -> list[tuple[int, list[str]]]:
 
 @contextmanager
 def replacing(path: Path) -> Iterator[BinaryIO]:
-    temporary = path.with_name(f".{path.name}.{os.getpid()}-{get_ident()}.tmp")
+    """A file that is replaced keeps its permissions, and a link to it stays a link."""
+    target = Path(os.path.realpath(path))
+    temporary = target.parent / f".{target.name}.{os.getpid()}-{get_ident()}.tmp"
     try:
+        if path.exists() and not path.is_file():
+            with path.open("wb") as stream:  # a pipe or a device
+                yield stream
+            return
         path.parent.mkdir(parents=True, exist_ok=True)
         try:
             with temporary.open("wb") as stream:
+                if target.exists():
+                    temporary.chmod(target.stat().st_mode)
                 yield stream
-            temporary.replace(path)
+            temporary.replace(target)
         finally:
             temporary.unlink(missing_ok=True)
     except OSError as error:

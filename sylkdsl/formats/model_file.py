@@ -48,6 +48,7 @@ def _store(model: Model, archive: Archive) -> None:
             "weights": full.tolist(),
             "ratios": put(ratios),
             "skills": panel.skills.tolist(),
+            "confusions": panel.confusions,
         }
 
     archive.data = {
@@ -99,7 +100,7 @@ def _model(archive: Archive, name: str) -> Model:
         ]
         groups = [Fitted(np.array(t), np.array(r), get(entry)) for t, r, entry in stored["groups"]]
         dependence = Dependence(groups, np.array(stored["weights"]), get(stored["ratios"]))
-        return Panel(classifiers, dependence, np.array(stored["skills"]))
+        return Panel(classifiers, dependence, np.array(stored["skills"]), stored["confusions"])
 
     texts = tuple(SpecText(**text) for text in data["spec"])
     spec = check_texts(texts).require()

@@ -2,9 +2,10 @@
 
 import os
 from collections import defaultdict
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from pathlib import Path
 
+from sylkdsl.compiler.gathering import Loader
 from sylkdsl.compiler.pipeline import Checked, check_source
 from sylkdsl.diagnostics import Source
 from sylkdsl.errors import SylkError
@@ -19,13 +20,19 @@ MOST_SPEC_BYTES = 5_000_000
 class SpecFiles:
     """Reads each file once, so that a file imported twice is one file."""
 
-    def __init__(self) -> None:
+    def __init__(self, source_of: Callable[[Path], Source] | None = None) -> None:
+        """`source_of` stands in for the disk."""
+        self._source_of = source_of
         self._sources: dict[str, Source] = {}
         self._imports: dict[Source, dict[str, Source]] = defaultdict(dict)
 
+    @property
+    def sources(self) -> list[Source]:
+        return [*self._sources.values()]
+
     def texts(self) -> tuple[SpecText, ...]:
         """All that has been read, without the paths, for a model to keep."""
-        sources = [*self._sources.values()]
+        sources = self.sources
         return tuple(
             SpecText(
                 Path(s.name).name,
@@ -42,7 +49,7 @@ class SpecFiles:
             if str(spec) not in bundled_specs():
                 raise SylkError(f"there is no file `{spec}`, and {_bundled()}")
             path = bundled_specs()[str(spec)]
-        return self._read(path)
+        return self.read(path)
 
     def __call__(self, importer: Source, target: str, is_path: bool) -> Source:
         self._imports[importer][target] = self._imported(importer, target, is_path)
@@ -53,18 +60,22 @@ class SpecFiles:
             path = Path(importer.name).parent / target.replace("\\", "/")
             if path.suffix != ".sylk" or not os.path.isfile(path):  # noqa: PTH113
                 raise SylkError(f"there is no .sylk file `{path}`")
-            return self._read(path)
+            return self.read(path)
         if target not in bundled_specs():
             raise SylkError(
                 f"a file's name goes in quotes. `{target}` is not bundled: {_bundled()}"
             )
-        return self._read(bundled_specs()[target])
+        return self.read(bundled_specs()[target])
 
-    def _read(self, path: Path) -> Source:
+    def read(self, path: Path) -> Source:
         key = os.path.realpath(path)
         if key not in self._sources:
-            self._sources[key] = Source(str(path), read_text(path, MOST_SPEC_BYTES))
+            self._sources[key] = (self._source_of or _from_disk)(path)
         return self._sources[key]
+
+
+def _from_disk(path: Path) -> Source:
+    return Source(str(path), read_text(path, MOST_SPEC_BYTES))
 
 
 def _bundled() -> str:
@@ -84,12 +95,16 @@ def check_text(text: str, name: str = "<spec>") -> Checked:
 
 def check_texts(texts: Sequence[SpecText]) -> Checked:
     """The same for the files that a model holds."""
+    return check_source(*held_sources(texts))
+
+
+def held_sources(texts: Sequence[SpecText]) -> tuple[Source, Loader]:
     sources = [Source(each.name, each.text) for each in texts]
 
     def held(importer: Source, target: str, _is_path: bool) -> Source:
         return sources[texts[sources.index(importer)].imports[target]]
 
-    return check_source(sources[0], held)
+    return sources[0], held
 
 
 def load(spec: str | Path) -> Spec:

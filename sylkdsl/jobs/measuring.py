@@ -21,7 +21,7 @@ from sylkdsl.spelling import listed
 
 FEWEST_FOR_A_SPEAKER = 3
 """With fewer syllables a speaker has no mean to speak of, and normalised values are missing."""
-_NARROWER = 0.55
+_NARROWER = 0.7
 _ROUGH_BOUNDARY, _ROUGH_NUCLEUS = 0.8, 1.2
 """Frames: how far training moves them, so that tests tolerate a rough alignment."""
 
@@ -112,16 +112,16 @@ def speaker_norms(
 ) -> tuple[Track, Track]:
     """What to subtract and divide by, given all of one speaker's values.
 
-    The mean of a few like sounds, such as the front vowels, is not the speaker's. So where the
-    values spread much less than any training speaker's did, they are taken as missing.
+    The mean of a few like sounds, such as the front vowels, is not the speaker's. So where a
+    quarter of the columns spread much less than they did in training, all are taken as missing.
     """
     known = np.isfinite(values)
     counts = known.sum(axis=0).astype(np.float32)
     counts[counts < FEWEST_FOR_A_SPEAKER] = np.nan
     mean = np.where(known, values, 0).sum(axis=0) / counts
     spread = np.sqrt(np.where(known, (values - mean) ** 2, 0).sum(axis=0) / counts) + 1e-6
-    if narrowest is not None:
-        mean[spread < _NARROWER * narrowest] = np.nan
+    if narrowest is not None and (spread < _NARROWER * narrowest).mean() >= 0.25:
+        mean[:] = np.nan
     return mean, spread if measurement.by_speaker == "normalised" else np.ones_like(spread)
 
 

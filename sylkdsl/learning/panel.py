@@ -5,7 +5,7 @@ from collections.abc import Callable, Mapping
 from typing import Literal, NamedTuple
 
 import numpy as np
-from attrs import frozen
+from attrs import field, frozen
 
 from sylkdsl.acoustics.spectra import Track
 from sylkdsl.evidence.arrays import Bools, Floats, Ints
@@ -50,6 +50,8 @@ class Panel:
     dependence: Dependence
     skills: Floats
     """The share of the doubt among its classes that each test removed, on held-out speakers."""
+    confusions: Mapping[str, list[tuple[str, str, int]]] = field(factory=dict)
+    """For each plane, the commonest mistakes there: the member, the answer and how often."""
 
     @property
     def tests(self) -> tuple[str, ...]:

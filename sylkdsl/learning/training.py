@@ -7,6 +7,7 @@ from functools import partial
 from typing import NamedTuple, Protocol
 
 import numpy as np
+from attrs import evolve
 from numpy.typing import NDArray
 
 from sylkdsl.acoustics.spectra import Track
@@ -15,13 +16,15 @@ from sylkdsl.evidence.arrays import Bools, Floats, Ints, labels_of
 from sylkdsl.evidence.dependence import fit_dependence
 from sylkdsl.evidence.engine import Engine
 from sylkdsl.evidence.inputs import Evidence
+from sylkdsl.learning import scoring
 from sylkdsl.learning.classifiers import Arrays, fit_gaussians, fit_perceptron, recipe_for
-from sylkdsl.learning.panel import Classifier, Head, Hearing, Panel
+from sylkdsl.learning.panel import Classifier, Head, Hearing, Judge, Panel
 from sylkdsl.model.network import Test
 from sylkdsl.parallel import in_parallel
 
 LEAST_EXAMPLES = 3
 """A class with fewer keeps its prior, and a test with fewer than two other classes abstains."""
+_CONFUSIONS = 200
 _LEAST_WEIGHT = 0.15
 _REFIT_UP_TO = 8_000
 """Syllables. A corpus this small cannot spare its held-out speakers, and is quick to fit again."""
@@ -90,7 +93,15 @@ def train_panel(engine: Engine, examples: Examples, workshop: Workshop, title: s
     for plane in (each for each in engine.network.planes if each in sites):
         if dependence.full[sites == plane].sum() < _LEAST_WEIGHT:
             workshop.note(f"on held-out speech{title}, the tests of `{plane}` told little")
-    return Panel(classifiers, dependence, np.array(skills))
+    panel, confusions = Panel(classifiers, dependence, np.array(skills)), {}
+    marginals = Judge(engine, panel).solve(evidence.masses, evidence.ran).joint.marginals
+    for plane, namer in engine.namers.items():
+        known = truth[plane] >= 0
+        pairs = scoring.confusions(marginals[plane][:, known], truth[plane][known]).most_common(
+            _CONFUSIONS
+        )
+        confusions[plane] = [(namer.members[a], namer.members[b], count) for (a, b), count in pairs]
+    return evolve(panel, confusions=confusions)
 
 
 def _held_out(examples: Examples, held: Ints, process: str, rows: Ints) -> Track:

@@ -12,6 +12,7 @@ from sylkdsl.model.inventory import Inventory, String
 from sylkdsl.model.network import Network
 from sylkdsl.model.processes import Measurement
 from sylkdsl.model.questions import Label, QuestionSet
+from sylkdsl.pictured import Pictured
 from sylkdsl.spelling import suggestion
 
 
@@ -23,7 +24,7 @@ class SpecText(NamedTuple):
 
 
 @frozen
-class Spec:
+class Spec(Pictured):
     inventory: Inventory
     alphabets: Mapping[str, Alphabet]
     classes: Mapping[str, frozenset[String]]

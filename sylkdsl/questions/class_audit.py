@@ -7,7 +7,7 @@ from collections.abc import Iterable, Iterator, Mapping
 from sylkdsl.model.alphabet import Alphabet
 from sylkdsl.model.spec import Spec
 from sylkdsl.questions.findings import Finding, finding
-from sylkdsl.questions.natural import NaturalClasses
+from sylkdsl.questions.natural import NaturalClasses, class_terms, feature_terms
 from sylkdsl.questions.survey import Asked, Survey, topic
 from sylkdsl.spelling import listed, suggestion
 
@@ -137,7 +137,11 @@ def audit_against(survey: Survey, spec: Spec, alphabet: Alphabet) -> Iterator[Fi
         for sound in readings[label].sounds
         if len(readings[label].sounds) == 1 and alphabet.spell(sound.phone, sound.marks) == label
     }
-    natural = NaturalClasses(spec, usual, most_terms=2)
+    natural = NaturalClasses(
+        feature_terms(spec.inventory) | class_terms(spec),
+        usual.keys() & spec.inventory.phones,
+        most_terms=2,
+    )
     for asked in _classes(survey).values():
         phones = [phone for phone, label in usual.items() if label in asked.set]
         pattern, missing, extra = natural.nearest(phones)

@@ -1,11 +1,15 @@
 """From a set of phones to its description by features."""
 
+import re
 from collections.abc import Collection, Mapping
 from typing import NamedTuple
 
 from sylkdsl import bits
-from sylkdsl.model.inventory import written
+from sylkdsl.errors import SylkError
+from sylkdsl.model.inventory import Inventory, written
 from sylkdsl.model.spec import Spec
+
+Terms = dict[str, Collection[str]]
 
 _MOST_CLASSES = 50_000
 
@@ -23,24 +27,40 @@ class Description(NamedTuple):
         return self.pattern + f" - {{{less}}}" * bool(less) + f" | {{{more}}}" * bool(more)
 
 
-class NaturalClasses:
-    """Every set of phones that a few feature values or declared classes have in common."""
+def feature_terms(inventory: Inventory) -> Terms:
+    return {
+        f"[{feature}={value}]"
+        if len(inventory.features_by_value[value]) > 1
+        else f"[{value}]": phones
+        for (feature, value), phones in inventory.holders.items()
+    }
 
-    def __init__(
-        self, spec: Spec, among: Collection[str], most_terms: int, *, negations: bool = False
-    ) -> None:
-        inventory = spec.inventory
-        self._phones = [phone for phone in inventory.phones if phone in among]
-        terms: dict[str, Collection[str]] = {}
-        for (feature, value), phones in inventory.holders.items():
-            shared = len(inventory.features_by_value[value]) > 1
-            terms[f"[{feature}={value}]" if shared else f"[{value}]"] = phones
-        for (_, value), phones in inventory.holders.items() if negations else ():
-            if value[0] not in "+-" and len(inventory.features_by_value[value]) == 1:
-                terms[f"[-{value}]"] = inventory.phones.keys() - phones
-        for name, strings in spec.classes.items():
-            if all(len(string) == 1 for string in strings):
-                terms[name] = {phone for (phone,) in strings}
+
+def class_terms(spec: Spec) -> Terms:
+    singles = {
+        n: each for n, each in spec.classes.items() if all(len(string) == 1 for string in each)
+    }
+    return {name: {phone for (phone,) in strings} for name, strings in singles.items()}
+
+
+def describe(spec: Spec, phones: Collection[str]) -> Description:
+    """The fewest feature values that pick out just these phones, or else the nearest class."""
+    everything, terms = spec.inventory.phones.keys(), feature_terms(spec.inventory)
+    if strays := sorted(set(phones) - everything):
+        raise SylkError(f"only single phones can be described by features, and not `{strays[0]}`")
+    negations = {
+        f"[-{t[1:]}": everything - set(terms[t]) for t in terms if not re.match(r"\[(.*=)?[+-]", t)
+    }
+    holding = {term: each for term, each in (terms | negations).items() if set(phones) <= set(each)}
+    exact = NaturalClasses(holding, everything, len(holding)).nearest(phones)
+    return NaturalClasses(terms, everything, 3).nearest(phones) if exact.missing else exact
+
+
+class NaturalClasses:
+    """Every set of phones that a few of some terms have in common."""
+
+    def __init__(self, terms: Terms, among: Collection[str], most_terms: int) -> None:
+        self._phones = sorted(among)
         self._classes = self._meets(
             {name: self._mask(each) for name, each in terms.items()}, most_terms
         )

@@ -2,7 +2,9 @@
 
 import re
 from collections.abc import Iterator
+from functools import lru_cache
 from itertools import pairwise
+from typing import NamedTuple
 
 from attrs import evolve
 from lark import Token, Tree, UnexpectedInput
@@ -16,12 +18,20 @@ from sylkdsl.syntax.tree import Module, Pattern, Statement
 
 MOST_NESTING = 30
 MOST_SYNTAX_ERRORS = 100
+_FILES_KEPT = 32
+"""An editor checks the same imports at every keystroke."""
 
 _DECLARATION_START = re.compile(rf"\n[^\S\n]*+(?=(?:{'|'.join(KEYWORDS)})\b[^\S\n]++[^=])")
 _LINE_START = re.compile(r"\n(?:(?=(?!using\b|with\b)(\w))|(?=[^\S\n]++\w))")
 _MOST_IN_A_BLOCK = 10
 _BLANK = re.compile(r"(?:\s|#[^\n]*)*+")
 _COMMENT = re.compile(r"#[^\n]*")
+_KINDS = dict.fromkeys(["NAME", "PHONE", "QUOTED", "NUMBER", "HEADING"], "word") | {
+    "VALUE": "value",
+    "NEWLINE": "break",
+    "LBRACE": "block",
+    "RBRACE": "block",
+}
 _MAY_HOLD_HASH = {"PHONE", "QUOTED", "NAME", "HEADING"}
 
 
@@ -93,6 +103,7 @@ class _Attempt:
             position = span.end
 
 
+@lru_cache(_FILES_KEPT)
 def parse(source: Source) -> tuple[Module, list[Diagnostic]]:
     """Everything that can be read, and one diagnostic for each declaration that cannot."""
     text = source.text
@@ -155,3 +166,36 @@ def parse_pattern(source: Source) -> Pattern:
     assert isinstance(attempt.values[0], Tree)
     pattern: Pattern = attempt.builder.build(attempt.values[0])
     return pattern
+
+
+class Lexeme(NamedTuple):
+    kind: str
+    """`keyword`, `word`, `value`, `mark`, `comment` or `break`; `block` for a block's brace; and
+    `opening` or `closing` around phones."""
+    text: str
+    start: int
+
+
+def lexemes(source: Source) -> list[Lexeme]:
+    """All of a text but its spaces. Raises SpecError if it cannot be parsed."""
+    attempt = _Attempt(source, 0, len(source.text))
+    if attempt.mistake:
+        raise SpecError(parse(source)[1])
+    assert isinstance(attempt.values[0], Tree)
+    kinds: dict[int, str] = {}
+    for node in attempt.values[0].iter_subtrees():
+        if node.data in ("listing", "literal"):
+            kinds |= {id(node.children[0]): "opening", id(node.children[-1]): "closing"}
+    found = [
+        Lexeme("comment", s.text.rstrip(), s.start) for s in attempt.comments(len(source.text))
+    ]
+    for token in attempt.tokens:
+        text, kind = token.value, kinds.get(id(token)) or _KINDS.get(token.type)
+        if kind == "break":
+            text = ""
+        elif kind is None and text[0].isalpha():
+            kind, text = "keyword", " ".join(text.split())
+        elif kind is None:
+            kind, text = "mark", text if token.type in ("COMPARISON", "ANYTHING") else text[0]
+        found.append(Lexeme(kind, text, token.start_pos or 0))
+    return sorted(found, key=lambda each: each.start)

@@ -10,6 +10,7 @@ from attrs import evolve, frozen
 
 from sylkdsl.errors import SylkError
 from sylkdsl.evidence.arrays import Bools, Floats, Ints
+from sylkdsl.pictured import Pictured
 from sylkdsl.trees.scheme import STATE, Codes, Scheme
 from sylkdsl.trees.statistics import Statistics, common_scheme, log_likelihoods, totals
 
@@ -48,7 +49,7 @@ Path = tuple[tuple[Ask, bool], ...]
 
 
 @frozen(eq=False)
-class Forest:
+class Forest(Pictured):
     scheme: Scheme
     asks: Sequence[Ask]
     """All that were on offer, used or not."""

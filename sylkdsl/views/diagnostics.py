@@ -5,8 +5,8 @@ from collections.abc import Sequence
 from click import style
 
 from sylkdsl.diagnostics import Diagnostic, Span
-from sylkdsl.spelling import counted
-from sylkdsl.views.text import inert, width
+from sylkdsl.spelling import counted, width
+from sylkdsl.views.text import inert
 
 _COLOURS = {"error": "red", "warning": "yellow"}
 _CONTEXT = 90

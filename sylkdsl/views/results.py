@@ -6,7 +6,7 @@ from sylkdsl.evidence.lattice import Cell
 from sylkdsl.evidence.result import Result
 from sylkdsl.evidence.trace import Step, trace
 from sylkdsl.spelling import listed, quoted
-from sylkdsl.views.text import EMPTY, table
+from sylkdsl.views.text import EMPTY, shortened, table
 
 _BAR = 20
 
@@ -42,7 +42,7 @@ def _cell_lines(cells: list[Cell], most: int, indent: str) -> list[str]:
         (
             f"{cell.mass:.3f}",
             ("█" * round(cell.mass * _BAR)).ljust(_BAR, "·"),
-            cell.name if len(cell.name) <= 60 else f"{cell.name[:59]}…",
+            shortened(cell.name, 60),
             ""
             if cell.belief is None
             else f"belief {cell.belief:.3f}, plausibility {cell.plausibility:.3f}",

@@ -1,22 +1,11 @@
 """Measuring and aligning text that holds combining marks and wide characters."""
 
-import unicodedata
 from collections.abc import Sequence
+
+from sylkdsl.spelling import width
 
 EMPTY = "∅"
 """How the member without phones is shown."""
-
-
-def width(text: str) -> int:
-    """How many columns a terminal gives it."""
-    if text.isascii():
-        return len(text)
-    return sum(
-        0
-        if unicodedata.category(c) in ("Mn", "Me", "Cf")
-        else 1 + (unicodedata.east_asian_width(c) in "WF")
-        for c in text
-    )
 
 
 def inert(text: str) -> str:
@@ -27,6 +16,10 @@ def inert(text: str) -> str:
 _PICTURES = {code: 0x2400 + code for code in range(32) if chr(code) not in "\n\t"} | dict.fromkeys(
     range(127, 160), 0xFFFD
 )
+
+
+def shortened(text: str, most: int) -> str:
+    return text if len(text) <= most else f"{text[: most - 1]}…"
 
 
 def table(rows: Sequence[Sequence[str]], indent: str = "") -> list[str]:

@@ -8,17 +8,17 @@ from typing import NamedTuple
 import numpy as np
 
 from sylkdsl.errors import SylkError
-from sylkdsl.spelling import counted, normalise
+from sylkdsl.spelling import counted, normalise, width
 from sylkdsl.trees.forest import NONE, Ask, Forest, Path
 from sylkdsl.trees.scheme import STATE, Scheme
 from sylkdsl.trees.statistics import Sparsity
-from sylkdsl.views.text import table, width
+from sylkdsl.views.text import table
 
 Answers = list[tuple[Ask, bool]]
 
 _SIGNS = {"plus": "+", "minus": "-"}
 _RULE_WIDTH = 52
-_ROW, _LETTER, _GAP = 22, 7.9, 44
+_GAP = 44
 
 
 def sparsity_line(found: Sparsity, scheme: Scheme) -> str:
@@ -165,44 +165,38 @@ def _topic(ask: Ask, spelled: Mapping[str, str]) -> str:
     return " ".join(signed.replace(". ", ".").split())
 
 
-class _Box(NamedTuple):
-    x: float
-    y: float
-    width: float
-    text: str
-    kind: str
-
-
 def tree_picture(forest: Forest, trees: list[Tree], spelled: Mapping[str, str]) -> str:
     """Each tree grows to the right, with yes on the same row and no further down."""
-    from sylkdsl.views.pages import render
+    from sylkdsl.views.scene import ROW, Scene
 
-    boxes: list[_Box] = []
-    edges: list[tuple[_Box, _Box, bool]] = []
-    y = _ROW
+    scene, y = Scene(), ROW / 2
     for root, phones, states in trees:
-        title = _named(phones, spelled) + f", state {' '.join(states)}" * (forest.scheme.states > 1)
-        boxes.append(_Box(8, y, width(title) * _LETTER, title, "title"))
-        above: list[_Box] = []
-        y += _ROW + 4
+        state = f", state {' '.join(states)}" * (forest.scheme.states > 1)
+        scene.text(8, y, _named(phones, spelled) + state, "title")
+        above: list[tuple[float, float, float]] = []
+        y += ROW
         for node, path in forest.paths(root):
-            if is_leaf := forest.asked[node] == NONE:
-                text = _leaf_text(forest, int(forest.following[node]))
-            else:
-                ask = forest.asks[forest.asked[node]]
-                column = forest.scheme.columns[ask.conditions[0][0]]
-                if len(ask.conditions) > 1:
-                    text = f"{ask.topic}?"
-                elif column.offset is None:
-                    text = f"{_comparison(column.name, ask, True)}?"
-                else:
-                    text = f"{column.name}: {_topic(ask, spelled)}?"
             del above[len(path) :]
-            x = 8.0 if not path else above[-1].x + (above[-1].width + _GAP if path[-1][1] else _GAP)
-            boxes.append(_Box(x, y, width(text) * _LETTER + 12, text, "leaf" if is_leaf else "ask"))
-            edges += [(above[-1], boxes[-1], path[-1][1])] if path else []
-            above.append(boxes[-1])
-            y += (_ROW + 6) * is_leaf
-        y += _ROW // 2
-    across = max((box.x + box.width for box in boxes), default=0) + 8
-    return render("tree.svg", boxes=boxes, edges=edges, width=round(across), height=y)
+            x, is_leaf = 8.0, forest.asked[node] == NONE
+            if path:
+                (left, right, top), yes = above[-1], path[-1][1]
+                x = (right if yes else left) + _GAP
+                scene.line(*([(right, y)] if yes else [(left + 12, top), (left + 12, y)]), (x, y))
+                scene.text(x - 7, y - 8, "yes" if yes else "no", "quiet", "end")
+            text = _node_text(forest, node, spelled)
+            above.append((x, scene.box(x, y, text, "leaf" if is_leaf else "node"), y))
+            y += ROW * is_leaf
+        y += ROW / 2
+    return scene.svg()
+
+
+def _node_text(forest: Forest, node: int, spelled: Mapping[str, str]) -> str:
+    if forest.asked[node] == NONE:
+        return _leaf_text(forest, int(forest.following[node]))
+    ask = forest.asks[forest.asked[node]]
+    column = forest.scheme.columns[ask.conditions[0][0]]
+    if len(ask.conditions) > 1:
+        return f"{ask.topic}?"
+    if column.offset is None:
+        return f"{_comparison(column.name, ask, True)}?"
+    return f"{column.name}: {_topic(ask, spelled)}?"

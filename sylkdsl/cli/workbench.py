@@ -1,0 +1,174 @@
+"""Commands for writing and editing a spec."""
+
+from contextlib import suppress
+from pathlib import Path
+from threading import Thread
+from typing import TYPE_CHECKING, Any
+
+import click
+
+from sylkdsl.cli.common import (
+    PAGE_SIGN,
+    PATH,
+    alphabet_option,
+    data_options,
+    guard,
+    json_option,
+    overwrite,
+    phone_tier,
+    say,
+    say_json,
+    together,
+    word_tier,
+)
+
+if TYPE_CHECKING:
+    from sylkdsl.jobs.atlas import Extras
+
+extras_options = together(
+    click.option("--data", type=PATH, help="A lexicon or aligned corpus, for counts and examples."),
+    click.option("--model", help="A trained model, for its confusions."),
+    alphabet_option,
+    phone_tier,
+    word_tier,
+)
+
+
+def _extras(flags: dict[str, Any]) -> "Extras":
+    from sylkdsl.formats.model_file import load_model
+    from sylkdsl.jobs.atlas import Extras
+
+    return Extras(flags["data"], flags["model"] and load_model(flags["model"]), data_options(flags))
+
+
+@click.command()
+@click.argument("source", type=PATH, required=False)
+@click.option("-o", "--output", type=PATH, required=True, metavar="SPEC")
+@click.option("--phones", metavar="LIST", help="The phones themselves, in place of a SOURCE.")
+@click.option("--vowels", metavar="LIST", default="", help="Which are vowels, if they are not IPA.")
+@together(phone_tier, word_tier, overwrite)
+def new(source: Path | None, output: Path, phones: str | None, vowels: str, **flags: Any) -> None:
+    """Start a spec from a list of phones, a lexicon or a folder of TextGrids.
+
+    \b
+    Example: sylk new words.txt -o my.sylk
+    Example: sylk new --phones "p t k m n a i u" -o my.sylk
+    """
+    from sylkdsl.formats.files import write_file
+    from sylkdsl.jobs.starter import new_spec
+
+    if bool(source) == bool(phones):
+        raise click.UsageError("give either a SOURCE or --phones")
+    guard(output, None, flags)
+    listed, named = (each.replace(",", " ").split() for each in (phones or "", vowels))
+    write_file(output, new_spec(source or listed, named, data_options(flags)))
+    say([f"wrote {output}. To see it as you edit: sylk watch {output}"])
+
+
+@click.command()
+@click.argument("spec")
+@click.option("-o", "--output", type=PATH, default="atlas.html", metavar="PAGE")
+@click.option("--figures", type=PATH, metavar="DIR", help="Also write each figure as an SVG.")
+@together(extras_options, overwrite)
+def atlas(spec: str, output: Path, figures: Path | None, **flags: Any) -> None:
+    """Write a page of charts, classes, networks and questions.
+
+    \b
+    Example: sylk atlas english --data cmudict.dict -o english.html
+    """
+    from sylkdsl.formats.files import write_file
+    from sylkdsl.formats.spec_writing import plain_name
+    from sylkdsl.jobs import atlas as job
+    from sylkdsl.views.atlas import atlas_figures, atlas_page
+
+    made = job.atlas(spec, _extras(flags))
+    files = {output: atlas_page(made)}
+    for kind, each in atlas_figures(made).items() if figures else ():
+        files |= {
+            Path(figures or "", f"{kind}-{plain_name(n.replace('×', ''))}.svg"): svg
+            for n, svg in each.items()
+        }
+    for path in files:
+        guard(path, PAGE_SIGN, flags)
+    for path, text in files.items():
+        write_file(path, text)
+    say([f"wrote {output}" + f", and {len(files) - 1} figures in {figures}" * bool(figures)])
+
+
+@click.command()
+@click.argument("spec")
+@click.option("--port", type=click.IntRange(0, 65_535), default=0, help="0 takes any that is free.")
+@click.option("--open/--no-open", "browse", default=True, help="Open the page in a browser.")
+@extras_options
+def watch(spec: str, port: int, browse: bool, **flags: Any) -> None:
+    """Show the atlas in a browser, and refresh it at each save.
+
+    \b
+    Example: sylk watch my.sylk --data words.txt
+    """
+    import webbrowser
+
+    from sylkdsl.editor.watch import HOST, Bench, make_server
+
+    with make_server(Bench(spec, _extras(flags)), port) as server, suppress(KeyboardInterrupt):
+        say([f"{(address := f'http://{HOST}:{server.server_port}/')} (Ctrl-C stops)"])
+        if browse:
+            Thread(target=webbrowser.open, args=[address], daemon=True).start()
+        server.serve_forever()
+
+
+@click.command()
+@click.argument("files", type=PATH, nargs=-1, required=True)
+@click.option("--check", is_flag=True, help="Change nothing, and exit 1 if any would change.")
+def fmt(files: tuple[Path, ...], check: bool) -> None:
+    """Tidy the spacing of specs, or of all in a folder.
+
+    \b
+    Example: sylk fmt my.sylk
+    """
+    from sylkdsl.jobs.tidy import tidy
+
+    changed = tidy(files, write=not check)
+    say(f"{'would change' if check else 'formatted'} {path}" for path in changed)
+    raise click.exceptions.Exit(int(check and bool(changed)))
+
+
+@click.command()
+@click.argument("old")
+@click.argument("new")
+@click.option("--data", "--lexicon", type=PATH, help="Also list the words that parse differently.")
+@click.option("--all", "every", is_flag=True, help="List every change in full.")
+@together(alphabet_option, phone_tier, word_tier, json_option)
+def diff(old: str, new: str, data: Path | None, every: bool, as_json: bool, **flags: Any) -> None:
+    """Compare what two specs mean. Exits 1 if they differ.
+
+    OLD may be a model, to see which of its tests are stale.
+
+    \b
+    Example: sylk diff english british
+    """
+    from sylkdsl.jobs import diff as job
+    from sylkdsl.views.changes import change_lines
+
+    changes = job.diff(old, new, data, data_options(flags))
+    if as_json:
+        say_json({"changes": [each._asdict() for each in changes]})
+    else:
+        say(change_lines(changes, every))
+    raise click.exceptions.Exit(int(bool(changes)))
+
+
+@click.command()
+@click.option("--stdio", is_flag=True, hidden=True, expose_value=False)  # some editors add it
+def lsp() -> None:
+    """Be an editor's language server, on standard input and output.
+
+    \b
+    Example: vim.lsp.config("sylk", { cmd = { "sylk", "lsp" }, filetypes = { "sylk" } })
+    """
+    from sylkdsl.editor.server import server
+
+    server.start_io()
+
+
+COMMANDS = new, atlas, watch, fmt, diff, lsp

@@ -1,0 +1,275 @@
+"""A first spec, from a list of phones, a lexicon or a corpus."""
+
+import re
+from collections import Counter
+from collections.abc import Iterable, Iterator, Sequence
+from itertools import groupby, pairwise
+from pathlib import Path
+
+from sylkdsl.diagnostics import Source
+from sylkdsl.errors import SylkError
+from sylkdsl.formats import lexicon
+from sylkdsl.formats.files import read_text
+from sylkdsl.formats.labels import MANY_IN_ONE, OWN_FILE, files_in, find_labels
+from sylkdsl.formats.spec_file import check_text
+from sylkdsl.formats.spec_writing import (
+    PAUSES,
+    featured_lines,
+    filled,
+    phone_lines,
+    phone_set,
+    plain_name,
+    wrapped,
+)
+from sylkdsl.formats.tiers import stretches
+from sylkdsl.jobs.options import DEFAULTS, DataOptions
+from sylkdsl.model.inventory import String, slashed, written
+from sylkdsl.model.ipa import FEATURES, features_of
+from sylkdsl.spelling import listed, normalise, quoted
+from sylkdsl.syntax.formatter import formatted
+
+Features = dict[str, dict[str, str]]
+
+_MARKED = re.compile("([ˈˌ]?)(.*?)((?<=\\D)\\d|[˥˦˧˨˩]*)")
+_STRESSES = {"ˈ": "primary", "ˌ": "secondary"}
+_LEAST_WORDS = 5
+"""With fewer, their clusters say too little about the language's."""
+
+_CLOSING = """
+# A refinement divides a constituent into kinds. `sylk atlas` draws them.
+refine {planes} by member
+
+# What a decision tree may ask about a phone's neighbours. `sylk compile` exports it.
+label triphone = "{{L}}-{{C}}+{{R}}"
+questions triphone for triphone {{
+  ask L, R about features, classes, phones
+}}
+"""
+
+
+def new_spec(
+    source: str | Path | Sequence[str], vowels: Sequence[str] = (), options: DataOptions = DEFAULTS
+) -> str:
+    """`source` is a file, a folder or the phones themselves. `vowels` names any that are
+    not IPA."""
+    if isinstance(source, str | Path):
+        labels, words = _read(Path(source), options)
+    else:
+        labels, words = [*map(normalise, source)], []
+    pauses = [label for label in dict.fromkeys(labels) if label.lower() in PAUSES]
+    split = {x: _unmarked(x) for x in dict.fromkeys(labels) if x not in pauses}
+    features = _features(split.values(), [*map(normalise, vowels)], options)
+    if not features:
+        raise SylkError(f"{source} holds no phones")
+    peaks = [
+        p
+        for p, f in features.items()
+        if f.get("syllabic", f.get("manner")) in ("+syllabic", "vowel")
+    ]
+    runs = (
+        run
+        for word in words
+        for is_pause, run in groupby(word, pauses.__contains__)
+        if not is_pause
+    )
+    spoken = [tuple(filter(None, (split[label][1] for label in run))) for run in runs]
+    rows = [
+        *_inventory(features, pauses),
+        *_syllable(spoken, features, peaks, options),
+        *_prosody(split.values()),
+    ]
+    planes = [row.split()[1] for row in rows if row.startswith("constituent ")]
+    text = "\n".join(rows) + "\n" + _CLOSING.format(planes=", ".join(planes))
+    for error in (each for each in check_text(text).diagnostics if each.severity == "error"):
+        raise SylkError(f"{source} makes no spec: {error.message} (`{error.span.text:.40}`)")
+    return formatted(Source("<new>", text))
+
+
+def _read(path: Path, options: DataOptions) -> tuple[list[str], list[list[str]]]:
+    """Every label, and the words if there are any."""
+    if path.is_dir() or path.suffix.lower() in (*OWN_FILE, *MANY_IN_ONE):
+        readers = find_labels(
+            files_in(path) if path.is_dir() else [path], lambda _: 16_000
+        ).values()
+        words = [
+            [e.text for e in s.intervals]
+            for p, read in readers
+            for s in stretches(read(), str(p), options.tiers)
+        ]
+    else:
+        text = normalise(read_text(path))
+        tokens = re.sub(r"(?m)(^|\s)#.*|,", " ", text).split()
+        # In a list no phone stands twice, and in a lexicon some must.
+        if len(set(tokens)) == len(tokens):
+            return tokens, []
+        words = [
+            line.labels for line in lexicon.parse(text, str(path), lambda _: False) if line.labels
+        ]
+    return [label for word in words for label in word], words
+
+
+def _unmarked(label: str) -> tuple[str, str, str]:
+    """Its mark of stress, its phone, and its digit or tone letters."""
+    found = _MARKED.fullmatch(label)
+    return (found[1], found[2], found[3]) if found else ("", label, "")
+
+
+def _features(
+    split: Iterable[tuple[str, str, str]], vowels: list[str], options: DataOptions
+) -> Features:
+    """Whatever bears a digit or a tone is taken for a vowel. A mark that some phones have, the
+    others of their kind lack."""
+    bearers = {phone for _, phone, after in split if after} | set(vowels)
+    known = {phone: features_of(phone) for _, phone, _ in split if phone}
+    if unknown := [phone for phone, values in known.items() if values is None]:
+        options.note(
+            f"these are not IPA, so give them features: {listed(quoted(unknown), most=60)}"
+        )
+    features = {
+        p: values or ({"manner": "vowel"} if p in bearers else {}) for p, values in known.items()
+    }
+    for phone in (
+        each for each in vowels if each in features and features[each]["manner"] != "vowel"
+    ):
+        features[phone]["syllabic"] = "+syllabic"
+    for is_vowel in (True, False):
+        kind = [f for f in known.values() if f and (f["manner"] == "vowel") == is_vowel]
+        for name in sorted({name for values in kind for name in values} - FEATURES.keys()):
+            for values in kind:
+                values.setdefault(name, "+-"[name != "syllabic" or not is_vowel] + name)
+    return features
+
+
+def _inventory(features: Features, pauses: list[str]) -> Iterator[str]:
+    orders = {name: values.split() for name, values in FEATURES.items()}
+    names = dict.fromkeys([*orders, *(name for values in features.values() for name in values)])
+    yield "# A first sketch. Edit it freely, and run `sylk check` or `sylk watch` as you go.\n"
+    yield "# A feature without a list of values is + or -."
+    for name in names:
+        used = [v for v in orders.get(name, ()) if any(f.get(name) == v for f in features.values())]
+        if used or name not in orders:
+            yield f"feature {name}" + f" {{ {' '.join(used)} }}" * bool(used)
+
+    def place(phone: str) -> list[int]:
+        values = features[phone]
+        return [
+            orders[n].index(values[n])
+            if n in orders and n in values
+            else values.get(n, "")[:1] == "+"
+            for n in names
+        ]
+
+    known = sorted((phone for phone in features if len(features[phone]) > 1), key=place)
+    for _, run in groupby(known, lambda phone: features[phone]["manner"] == "vowel"):
+        yield ""
+        yield from featured_lines(
+            {p: [features[p][n] for n in names if n in features[p]] for p in run}
+        )
+    if unknown := sorted(phone for phone in features if phone not in known):
+        yield "\n# These are not IPA. Give each its features, as in `phone p [stop -voice]`."
+        yield from featured_lines({phone: features[phone].values() for phone in unknown})
+    yield from ["", *phone_lines(pauses or ["sil"] * ("sil" not in features))]
+
+
+def _syllable(
+    words: list[String], features: Features, peaks: list[str], options: DataOptions
+) -> Iterator[str]:
+    if not peaks or len(peaks) == len(features):
+        if not peaks:
+            options.note(
+                "no phone is known to be a vowel. Name them with --vowels, to get syllables"
+            )
+        yield "\nconstituent peak = any"
+        return
+    by_feature = set(peaks) == {
+        p for p, values in features.items() if values.get("manner") == "vowel"
+    }
+    yield from [
+        "",
+        *wrapped(f"class V = {'[vowel]' if by_feature else phone_set(peaks)}"),
+        "class C = any - V",
+    ]
+    onsets, codas, forced = _margins(words, set(peaks))
+    has_coda = len(words) < _LEAST_WORDS or bool({*codas, *forced} - {()})
+    yield "\n# A part with ? may be missing. In a word, each onset is as long as it can be."
+    yield from ["unit syllable = onset? rhyme", f"unit rhyme = peak{' coda?' * has_coda}", ""]
+    yield "constituent peak = V\n"
+    consonants = [phone for phone in features if phone not in peaks]
+    if len(words) < _LEAST_WORDS:
+        yield "# Add the clusters, as in `C | /s/ [stop]`."
+        yield from ["constituent onset = C", "constituent coda = C"]
+        return
+    # Any consonant that is ever seen before a vowel can begin a syllable.
+    singles = {
+        word[at - 1 : at] for word in words for at, p in enumerate(word) if at and p in peaks
+    }
+    onsets.update(each for each in singles if each[0] not in peaks and each not in onsets)
+    yield "# What stands before a vowel, and the clusters that begin a word."
+    yield from _constituent("onset", onsets, Counter(), consonants)
+    if has_coda:
+        yield "\n# What ends a word, and what the longest onset leaves of a cluster inside one."
+        yield from _constituent("coda", codas, forced, consonants)
+
+
+def _margins(
+    words: list[String], peaks: set[str]
+) -> tuple[Counter[String], Counter[String], Counter[String]]:
+    onsets, codas, medial = Counter[String](), Counter[String](), Counter[String]()
+    for word in words:
+        if places := [at for at, phone in enumerate(word) if phone in peaks]:
+            onsets[word[: places[0]]] += 1
+            codas[word[places[-1] + 1 :]] += 1
+            medial.update(word[a + 1 : b] for a, b in pairwise(places))
+    forced = Counter[String]()
+    for cluster, count in medial.items():
+        cuts = [
+            at for at in range(len(cluster)) if cluster[at:] in onsets or at == len(cluster) - 1
+        ]
+        if cuts and not any(not at or cluster[:at] in codas for at in cuts):
+            forced[cluster[: cuts[0]]] += count
+    return onsets, codas, forced
+
+
+def _constituent(
+    name: str, seen: Counter[String], inside: Counter[String], consonants: list[str]
+) -> Iterator[str]:
+    singles = [phone for phone in consonants if (phone,) in seen + inside]
+    others = [phone for phone in consonants if phone not in singles]
+    first = (
+        phone_set(singles)
+        if len(singles) < len(others)
+        else "C" + f" - {phone_set(others)}" * bool(others)
+    )
+    yield from wrapped(f"constituent {name} = {first}")
+    groups = {
+        "": [each for each, count in seen.most_common() if count > 1],
+        "seen once, so perhaps a loan or a slip": [
+            each for each, count in seen.items() if count == 1
+        ],
+        "only inside words": [each for each, _ in inside.most_common()],
+    }
+    for comment, clusters in groups.items():
+        if rows := [
+            *filled(" " * 17 + "| ", (slashed(each) for each in clusters if len(each) > 1), " | ")
+        ]:
+            yield from [f"# {comment}"] * bool(comment) + rows
+
+
+def _prosody(split: Iterable[tuple[str, str, str]]) -> Iterator[str]:
+    befores, _, afters = (sorted(set(each) - {""}) for each in zip(*split, strict=True))
+    marks = {
+        "stress": {_STRESSES[mark]: f"{mark}..." for mark in befores},
+        "accent" if "".join(afters).isdigit() else "tone": {
+            plain_name(f"t{m}"): f"...{m}" for m in afters
+        },
+    }
+    if used := {name: each | {"unmarked": "..."} for name, each in marks.items() if each}:
+        yield "\n# The data marks these on its phones. Give the values better names."
+        yield from (f"prosody {name} on peak {{ {' '.join(each)} }}" for name, each in used.items())
+        yield "alphabet marked from phones {"
+        yield from (
+            f"{name}.{v} = {written(form)}"
+            for name, each in used.items()
+            for v, form in each.items()
+        )
+        yield "}"
