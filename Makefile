@@ -16,7 +16,7 @@ lint: .venv/has-lint
 	$(BIN)/lint-imports
 
 bench: .venv/has-bench
-	for name in compiler reasoning words speech trees questions; do $(BIN)/python benchmarks/$$name.py || exit; done
+	for name in compiler reasoning words speech trees questions encoders suggestions scale; do $(BIN)/python benchmarks/$$name.py || exit; done
 
 model: .venv/has-core
 	$(BIN)/sylk train english ../shared/data/english/train -o sylkdsl/models/english.sylkmodel

@@ -1,6 +1,7 @@
 """Classifying speech, beside scikit-learn's MLP and PocketSphinx. Needs ../shared/data."""
 
 import os
+import re
 import resource
 import shutil
 import sys
@@ -14,13 +15,12 @@ import soundfile
 from sklearn.neural_network import MLPClassifier
 from sklearn.pipeline import make_pipeline
 from sklearn.preprocessing import StandardScaler
-from timing import SHARED, SYLK, command, seconds, table
+from timing import ROOT, SHARED, SYLK, command, seconds, table
 
 import sylkdsl
 from sylkdsl.formats.cache import Cache
 from sylkdsl.jobs.corpus import find_recordings, read_references
 from sylkdsl.jobs.corpus_examples import CorpusExamples
-from sylkdsl.jobs.options import no_progress
 
 TRAIN, DEV = SHARED / "data/english/train", SHARED / "data/english/dev"
 PLANES = "onset", "peak", "coda"
@@ -44,13 +44,15 @@ def errors(each) -> list[str]:
     return [" / ".join(f"{error:.1%}" for error in each), f"{np.mean(each):.1%}"]
 
 
-def examples(model, folder: Path):
+def examples(model, folder: Path, processes=None):
     """Members, and for each starting point every measurement that the model's tests get."""
     found = find_recordings(folder)
     recordings, _ = read_references(model.spec, found, sylkdsl.DataOptions())
-    corpus = CorpusExamples(model.spec, recordings, Cache(), no_progress)
-    measured = corpus.measure(model.first_pass, GIVENS).items()
-    return corpus.members, {g: np.dstack([p.values for p in m.values()]) for g, m in measured}
+    corpus = CorpusExamples(model.spec, recordings, Cache(), sylkdsl.DataOptions())
+    measured = corpus.measure(model.first_pass, GIVENS, np.ones(len(corpus.members), bool)).items()
+    return corpus.members, {
+        g: np.dstack([p.values for n, p in m.items() if n in (processes or m)]) for g, m in measured
+    }
 
 
 def flat_mlp(model, train: Path, stopped: bool, augmented: bool = False) -> list[str]:
@@ -90,7 +92,14 @@ def five_minutes(folder: Path) -> Path:
 
 def accuracy(model, folder: Path) -> None:
     gaussian = folder / "gaussian.sylk"
-    gaussian.write_text("extend english\nremove tests net under syllable\n")
+    in_context = [f"remove test {plane}_in_context" for plane in PLANES]
+    gaussian.write_text(
+        "\n".join(["extend english", "remove tests net under syllable", *in_context])
+    )
+    tied = folder / "tied.sylk"
+    families = re.findall("^tests under.*", (ROOT / "specs/english/tests.sylk").read_text(), re.M)
+    replaced = [f"replace {family} with classifier: tied" for family in families]
+    tied.write_text("\n".join([gaussian.read_text(), *replaced]))
     small = five_minutes(folder / "small")
     little = sylkdsl.train("english", small).model
     rows = [
@@ -99,6 +108,7 @@ def accuracy(model, folder: Path) -> None:
         ["flat MLP, stopped early", *flat_mlp(model, TRAIN, stopped=True)],
         ["the same, on our varied copies too", *flat_mlp(model, TRAIN, True, augmented=True)],
         ["Gaussian tests alone", *network(sylkdsl.train(gaussian, TRAIN).model)],
+        ["Gaussian tests alone, tied", *network(sylkdsl.train(tied, TRAIN).model)],
         ["`english`, 5 minutes", *network(little)],
         ["flat MLP, 5 minutes", *flat_mlp(little, small, stopped=False)],
         ["Gaussian tests alone, 5 minutes", *network(sylkdsl.train(gaussian, small).model)],

@@ -55,6 +55,7 @@ if TYPE_CHECKING:
     from sylkdsl.model.network import Network as Network
     from sylkdsl.model.spec import Spec as Spec
     from sylkdsl.questions.natural import describe as describe
+    from sylkdsl.suggestions.advice import suggest as suggest
     from sylkdsl.trees.baselines import baselines as baselines
     from sylkdsl.trees.growth import Growth as Growth
     from sylkdsl.trees.growth import grow as grow
@@ -95,6 +96,7 @@ _EXPORTS = {
     "model.network": ["Network"],
     "model.spec": ["Spec"],
     "questions.natural": ["describe"],
+    "suggestions.advice": ["suggest"],
     "trees.baselines": ["baselines"],
     "trees.growth": ["Growth", "grow"],
     "trees.labelled": ["gather"],

@@ -29,10 +29,14 @@ def workers() -> Iterator[ThreadPoolExecutor]:
 def in_parallel(work: Callable[[A], B], items: Iterable[A]) -> Iterator[B]:
     """Results in order, with only a few items in hand at once."""
     with workers() as pool:
-        pending: deque[Future[B]] = deque()
-        for item in items:
-            pending.append(pool.submit(work, item))
-            if len(pending) > 2 * CORES:
-                yield pending.popleft().result()
-        while pending:
+        yield from in_order(lambda item: pool.submit(work, item), items, 2 * CORES)
+
+
+def in_order(submit: Callable[[A], Future[B]], items: Iterable[A], in_hand: int) -> Iterator[B]:
+    pending: deque[Future[B]] = deque()
+    for item in items:
+        pending.append(submit(item))
+        if len(pending) > in_hand:
             yield pending.popleft().result()
+    while pending:
+        yield pending.popleft().result()

@@ -8,12 +8,12 @@ from typing import Any, NamedTuple
 import numpy as np
 from numpy.typing import NDArray
 
-from sylkdsl.acoustics import spectra
+from sylkdsl.acoustics import encoders, spectra
 from sylkdsl.acoustics.formants import formants
 from sylkdsl.acoustics.pitch import pitch
 from sylkdsl.acoustics.spectra import FRAME_RATE, MEL_BANDS, RATE, Track
 from sylkdsl.errors import SylkError
-from sylkdsl.model.processes import Measurement, Window
+from sylkdsl.model.processes import Encoder, Measurement, Window
 
 Floats = NDArray[np.float64]
 Keep = Callable[[Hashable, Callable[[], Track]], Track]
@@ -42,7 +42,7 @@ class Excerpt:
         self,
         read: Callable[[], Track],
         keep: Keep,
-        listen: Callable[[Track], tuple[Track, Track]] | None = None,
+        listen: Callable[["Excerpt"], tuple[Track, Track]] | None = None,
         warp: float = 0.0,
     ) -> None:
         """`listen` is the first pass. `warp` makes the mel spectrum that of another speaker."""
@@ -70,14 +70,24 @@ class Excerpt:
         mel = self._signal_track(spectra.log_mel)
         return mel @ spectra.warping(self._warp) if self._warp else mel
 
+    def encoded(self, encoder: Encoder) -> Track:
+        """At the encoder's own rate."""
+        key = encoders.fingerprint(encoder)
+        track: Track = self._once(
+            key, lambda: self._keep(key, lambda: encoders.encode(self.samples(), encoder))
+        )
+        return track
+
     def heard(self) -> tuple[Track, Track]:
         """The first pass's chance of each phone, and of each third of a nucleus."""
         listen = self._listen
         assert listen
-        found: tuple[Track, Track] = self._once("heard", lambda: listen(self.mel()))
+        found: tuple[Track, Track] = self._once("heard", lambda: listen(self))
         return found
 
     def track(self, measurement: Measurement) -> Track:
+        if measurement.encoder:
+            return self.encoded(measurement.encoder).repeat(encoders.STRIDE, axis=0)
         numbers, options = [int(each) for each in measurement.arguments], dict(measurement.options)
         match measurement.function:
             case "mfcc":

@@ -34,6 +34,10 @@ word_tier = click.option(
 overwrite = click.option(
     "--overwrite", is_flag=True, help="Replace a file that is not an earlier output."
 )
+running = (
+    click.option("--no-cache", is_flag=True, help="Neither use nor keep measurements."),
+    click.option("--cluster", metavar="ADDRESS", help="Measure on this Dask scheduler's workers."),
+)
 confidence_option = click.option(
     "--confidence",
     type=click.FloatRange(0, 1),
@@ -86,6 +90,7 @@ def data_options(flags: dict[str, Any]) -> "DataOptions":
         label=flags.get("label"),
         speaker=flags.get("speaker"),
         cache=not flags.get("no_cache"),
+        cluster=flags.get("cluster"),
         progress=progress_bar,
         note=note,
     )

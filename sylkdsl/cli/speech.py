@@ -19,12 +19,13 @@ from sylkdsl.cli.common import (
     json_option,
     overwrite,
     phone_tier,
+    running,
     say,
     say_json,
     together,
     word_tier,
 )
-from sylkdsl.spelling import listed
+from sylkdsl.spelling import counted, listed
 
 if TYPE_CHECKING:
     from sylkdsl.jobs.classify import Classifier
@@ -54,7 +55,6 @@ reading = together(
     phone_tier,
     word_tier,
 )
-no_cache = click.option("--no-cache", is_flag=True, help="Neither use nor keep measurements.")
 
 
 def judging(given: str) -> Decorator:
@@ -105,7 +105,7 @@ def _classifier(model: str, flags: dict[str, Any]) -> "Classifier":
 @click.argument("spec")
 @click.argument("data", type=PATH)
 @click.option("-o", "--output", type=PATH, required=True, metavar="MODEL")
-@together(reading, no_cache, overwrite, json_option)
+@together(reading, *running, overwrite, json_option)
 def train(spec: str, data: Path, output: Path, as_json: bool, **flags: Any) -> None:
     """Train a spec's tests on labelled recordings, or on a table.
 
@@ -141,7 +141,8 @@ def train(spec: str, data: Path, output: Path, as_json: bool, **flags: Any) -> N
 @click.option(
     "--members", type=click.IntRange(1), default=3, help="How many of each plane; JSON has all."
 )
-@together(judging("audio"), best_option, confidence_option, reading, overwrite, json_option)
+@together(judging("audio"), best_option, confidence_option, reading, *running)
+@together(overwrite, json_option)
 def classify(
     model: str,
     source: Path,
@@ -201,7 +202,7 @@ def classify(
     "--folds", type=click.IntRange(2), help="Train SPEC this many times, leaving out speakers."
 )
 @click.option("--all", "every", is_flag=True, help="Also show each node and each test.")
-@together(judging("segments"), reading, no_cache, json_option)
+@together(judging("segments"), reading, *running, json_option)
 def evaluate(
     model: str, data: Path, folds: int | None, every: bool, as_json: bool, **flags: Any
 ) -> None:
@@ -257,4 +258,44 @@ def explain(model: str, source: Path, output: Path, start: float, **flags: Any) 
     say([f"wrote {output}"])
 
 
-COMMANDS = train, classify, evaluate, explain
+@click.command()
+@click.argument("model")
+@click.argument("corpus", type=PATH)
+@click.option(
+    "--only",
+    multiple=True,
+    type=click.Choice(["refinement", "test", "constraint", "class", "phone"]),
+    help="Look for this kind of edit alone. It can be repeated.",
+)
+@click.option(
+    "--apply", "spec", type=PATH, metavar="SPEC", help="Also change the model's spec file."
+)
+@together(alphabet_option, phone_tier, word_tier, *running, json_option)
+def suggest(
+    model: str, corpus: Path, only: tuple[str, ...], spec: Path | None, as_json: bool, **flags: Any
+) -> None:
+    """Propose edits to a model's spec, as a patch with the gain of each.
+
+    \b
+    Example: sylk suggest my.model corpus/
+    Example: sylk suggest my.model corpus/ --only refinement --apply my.sylk
+    """
+    from sylkdsl.formats.model_file import load_model
+    from sylkdsl.suggestions import advice
+
+    trained = load_model(model)
+    if spec:
+        advice.require_unchanged(spec, trained.texts[0])
+    found = advice.suggest(trained, corpus, data_options(flags), only or advice.KINDS)
+    if as_json:
+        rows = [each._asdict() | {"edit": each.edit.line} for each in found.suggestions]
+        say_json({"suggestions": rows, "patch": found.patch})
+    else:
+        say(found.patch.splitlines())
+    if spec and found.suggestions:
+        found.apply(spec)
+    done = f"; changed {spec}, so train it again" if spec and found.suggestions else ""
+    say([counted(len(found.suggestions), "suggestion") + done], err=True)
+
+
+COMMANDS = train, classify, evaluate, explain, suggest

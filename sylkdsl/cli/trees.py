@@ -16,6 +16,7 @@ from sylkdsl.cli.common import (
     note,
     overwrite,
     phone_tier,
+    running,
     say,
     say_json,
     together,
@@ -79,7 +80,7 @@ def _report(statistics: "Statistics", output: Path | None, as_json: bool) -> Non
 )
 @click.option("--states", type=click.IntRange(1, 20), default=3, help="Of each phone.")
 @click.option("--outcomes", metavar="TIER", help="Count this tier's labels, and read no sound.")
-@together(alphabet_option, phone_tier, word_tier, overwrite, json_option)
+@together(alphabet_option, phone_tier, word_tier, *running, overwrite, json_option)
 def accumulate(
     spec: str, corpus: Path, output: Path, form: str | None, as_json: bool, **flags: Any
 ) -> None:

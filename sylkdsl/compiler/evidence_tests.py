@@ -8,7 +8,6 @@ from attrs import evolve
 from sylkdsl import bits
 from sylkdsl.compiler.graph import Drafted
 from sylkdsl.compiler.options import check_options
-from sylkdsl.compiler.processes import check_classifier
 from sylkdsl.compiler.refinements import sites_of
 from sylkdsl.compiler.scope import Scope
 from sylkdsl.compiler.shape import Draft
@@ -18,6 +17,8 @@ from sylkdsl.model.network import Arc, Test
 from sylkdsl.syntax import tree
 
 _OPTIONS = {"reliability": (0.0, 1.0), "weight": (0.001, 1000.0), "cost": (0.0, 1e9)}
+_CLASSIFIERS = ("gaussian", "mixture", "tied", "logistic", "mlp")
+_MOST_HIDDEN_UNITS = 2048
 Made = tuple[str, Draft, Drafted]
 
 
@@ -41,7 +42,7 @@ def check_tests(scope: Scope, splitter: Splitter) -> dict[str, Test]:
             options.get("weight", 1.0),
             options.get("cost", 1.0),
             using,
-            classifier=check_classifier(kinds[0].value, report) if kinds else "mixture",
+            classifier=_classifier(kinds[0].value, scope) if kinds else "mixture",
         )
         single = declaration.keyword == "test"
         for name, site, classes in (
@@ -55,6 +56,27 @@ def check_tests(scope: Scope, splitter: Splitter) -> dict[str, Test]:
                 hint = "Give one family a name of its own: `tests second under ...`."
                 report.duplicate(f"test `{name}`", declaration.name.span, span, hint)
     return {name: found[name][0] for name in sorted(found)}
+
+
+def _classifier(value: tree.Call | tree.Number | tree.Word, scope: Scope) -> str:
+    """A kind of classifier and its arguments, with spaces between: `mlp 256`, `tied onset`."""
+    planes = [site.name for site in scope.shape.sites if not site.is_unit]
+    match value:
+        case tree.Call(tree.Word(kind), ()) if kind in _CLASSIFIERS:
+            return {"mlp": "mlp 128", "tied": " ".join([kind, *sorted(planes)])}.get(kind, kind)
+        case tree.Call(tree.Word("mlp"), (tree.Argument(None, tree.Number(units)),)) if (
+            units.is_integer() and 1 <= units <= _MOST_HIDDEN_UNITS
+        ):
+            return f"mlp {units:.0f}"
+        case tree.Call(tree.Word("tied"), arguments):
+            names = {each.value.span.text: each.value.span for each in arguments}
+            for name in (name for name in names if name not in planes):
+                scope.report.unknown("constituent or prosody called", name, names[name], planes)
+            return " ".join(["tied", *sorted(names)])
+    kinds = ", ".join(_CLASSIFIERS)
+    hint = f"Write {kinds}, tied(PLANE, ...), or mlp(N) for N up to {_MOST_HIDDEN_UNITS}."
+    scope.report.error("bad-option", value.span, "this is no classifier", hint)
+    return ""
 
 
 def _one(test: tree.Test, scope: Scope, splitter: Splitter) -> Iterator[Made]:

@@ -1,4 +1,4 @@
-"""`process` declarations, and the `classifier` option of a test."""
+"""`process` declarations."""
 
 from collections.abc import Iterator, Mapping
 from itertools import pairwise
@@ -6,7 +6,6 @@ from typing import NamedTuple, cast, get_args
 
 from attrs import evolve
 
-from sylkdsl.compiler.report import Report
 from sylkdsl.compiler.scope import Scope
 from sylkdsl.model.processes import Edge, Measurement, Window
 from sylkdsl.syntax import tree
@@ -34,6 +33,7 @@ _TRACKS = {
     "pitch": _Form("pitch(over: peak, parts: 2)", _NONE, None, _PITCH_RANGE),
     "voicing": _Form("voicing(over: before(peak, 50))", _NONE, None, _PITCH_RANGE),
     "posteriors": _Form("posteriors(over: coda, parts: 3)", _NONE),
+    "encoder": _Form('encoder("a/name", layer: 7, over: peak)', _ONE, None, {"layer": (0, 99)}),
 }
 _FORMS = _TRACKS | {
     "duration": _Form("duration(peak)", _ONE),
@@ -45,8 +45,6 @@ _WRAPPERS = ("log", "centred", "normalised")
 _POSITIVE = ("formants", "pitch", "column", "plugin")
 _POOLING = {"parts": (1.0, 50.0), "curve": (1.0, 8.0)}
 _LONGEST_WINDOW_MS = 1000
-_CLASSIFIERS = ("gaussian", "mixture", "logistic", "mlp")
-_MOST_HIDDEN_UNITS = 2048
 
 
 def check_processes(scope: Scope) -> dict[str, tuple[Measurement, ...]]:
@@ -105,6 +103,7 @@ def _measurement(call: tree.Call, scope: Scope) -> Measurement | None:
         )
         and not _POOLING.keys() <= options.keys()
         and None not in options.values()
+        and (name != "encoder" or "layer" in options)
     )
     if not fits:
         limits = {"its numbers": form.within} if form.within else {}
@@ -156,17 +155,3 @@ def _window(value: Value, scope: Scope) -> Window | None:
     if part.text not in spoken:
         scope.report.unknown("part of the syllable called", part.text, part.span, spoken)
     return Window(cast(Edge, edge), part.text, milliseconds / 1000)
-
-
-def check_classifier(value: Value, report: Report) -> str:
-    """A kind of classifier, and for `mlp` its hidden units: `mlp 256`."""
-    match value:
-        case tree.Call(tree.Word(kind), ()) if kind in _CLASSIFIERS:
-            return "mlp 128" if kind == "mlp" else kind
-        case tree.Call(tree.Word("mlp"), (tree.Argument(None, tree.Number(units)),)) if _is_within(
-            units, (1, _MOST_HIDDEN_UNITS)
-        ):
-            return f"mlp {units:.0f}"
-    hint = f"Write gaussian, mixture, logistic, mlp, or mlp(N) for N up to {_MOST_HIDDEN_UNITS}."
-    report.error("bad-option", value.span, "this is no classifier", hint)
-    return ""

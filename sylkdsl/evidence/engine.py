@@ -54,6 +54,9 @@ class Engine:
         self.partition = keep(lambda plane, cuts: Partition(self.namers[plane], cuts))
         self._frames = lru_cache(_PLANS_KEPT // 8)(lambda layout: FramePlan(network, layout))
 
+    def __reduce__(self) -> tuple[object, ...]:
+        return Engine, (self.network, self.rule)
+
     def _plan(self, layout: Layout) -> Plan:
         groups = self.grouper.groups(layout.tests)
         return Plan(groups, layout, self.priors, rescale=self.rule == "constrained")

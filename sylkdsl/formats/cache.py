@@ -39,9 +39,17 @@ def file_digest(path: Path) -> str:
 
 
 @cache
-def _code_digest() -> str:
+def code_digest() -> str:
     package = Path(__file__).parents[1]
-    makers = ("acoustics/*.py", "learning/*.py", "formats/audio.py", "jobs/measuring.py")
+    makers = (
+        "acoustics/*.py",
+        "learning/*.py",
+        "formats/audio.py",
+        "jobs/measuring.py",
+        "jobs/accumulate.py",
+        "trees/growth.py",
+        "trees/kernels.py",
+    )
     return digest(
         [file_digest(path) for pattern in makers for path in sorted(package.glob(pattern))]
     )
@@ -51,6 +59,10 @@ class Cache:
     def __init__(self, enabled: bool = True) -> None:
         folder = os.environ.get("SYLK_CACHE") or platformdirs.user_cache_path("sylk")
         self._folder = Path(folder) if enabled else None
+
+    def __reduce__(self) -> tuple[object, ...]:
+        """A worker on another machine keeps its own."""
+        return Cache, (bool(self._folder),)
 
     def find(self, key: object) -> Arrays | None:
         if path := self._path(key):
@@ -88,4 +100,4 @@ class Cache:
                     path.unlink()
 
     def _path(self, key: object) -> Path | None:
-        return self._folder and self._folder / f"{digest([_code_digest(), key])}.sylk.npz"
+        return self._folder and self._folder / f"{digest([code_digest(), key])}.sylk.npz"

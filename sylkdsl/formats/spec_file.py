@@ -14,6 +14,8 @@ from sylkdsl.model.spec import Spec, SpecText
 from sylkdsl.resources import bundled_specs
 from sylkdsl.spelling import listed
 
+Texts = tuple[SpecText, ...]
+
 MOST_SPEC_BYTES = 5_000_000
 
 
@@ -110,3 +112,10 @@ def held_sources(texts: Sequence[SpecText]) -> tuple[Source, Loader]:
 def load(spec: str | Path) -> Spec:
     """A spec's model. Raises SpecError, with every error, if it has none."""
     return check(spec).require()
+
+
+def load_with_texts(spec: str | Path | Texts) -> tuple[Spec, Texts]:
+    if isinstance(spec, tuple):
+        return check_texts(spec).require(), spec
+    files = SpecFiles()
+    return check_source(files.open(spec), files).require(), files.texts()

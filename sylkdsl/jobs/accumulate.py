@@ -1,17 +1,20 @@
 """Statistics for each context and state, from an aligned corpus."""
 
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
+from functools import partial
 from pathlib import Path
+from typing import Any, NamedTuple
 
 import numpy as np
 
 from sylkdsl.acoustics.spectra import FRAME_RATE, cepstra_with_slopes
-from sylkdsl.compiler.pipeline import check_source
 from sylkdsl.errors import SylkError
 from sylkdsl.evidence.arrays import Floats
 from sylkdsl.formats.audio import read_sound
-from sylkdsl.formats.spec_file import SpecFiles
+from sylkdsl.formats.cache import Cache
+from sylkdsl.formats.spec_file import Texts, load_with_texts
 from sylkdsl.formats.textgrid import Interval
+from sylkdsl.jobs.cluster import spread
 from sylkdsl.jobs.contexts import ContextMaker
 from sylkdsl.jobs.corpus import CUT_SHORT, Recording, find_recordings, note_files, open_corpus
 from sylkdsl.jobs.options import DEFAULTS, DataOptions
@@ -20,7 +23,6 @@ from sylkdsl.jobs.transcripts import open_aligned
 from sylkdsl.jobs.utterances import timed_words
 from sylkdsl.model.questions import Label
 from sylkdsl.model.spec import Spec
-from sylkdsl.parallel import in_parallel
 from sylkdsl.questions.symbols import Symbols
 from sylkdsl.spelling import listed, normalise, suggestion
 from sylkdsl.trees.scheme import ABSENT, EDGE, Column, Scheme, states_column
@@ -30,6 +32,15 @@ FEATURES = "13 cepstra with slopes and curvatures"
 DELETED = "∅"
 _FLOOR = 0.01
 _ROWS_AT_ONCE = 50_000
+
+
+class _Utterance(NamedTuple):
+    scheme: Scheme
+    contexts: list[tuple[str, ...]]
+    times: list[tuple[float, float]]
+    recording: Recording | None
+    counts: Floats | None
+    """Of the outcomes, if it is those and not the sound that are accumulated."""
 
 
 def frames_of(recording: Recording) -> Iterator[tuple[int, Floats]]:
@@ -48,8 +59,8 @@ def context_maker(spec: Spec, alphabet: str, label: Label) -> ContextMaker:
 
 
 def accumulate(
-    spec: str | Path,
-    corpus: str | Path,
+    spec: str | Path | Texts,
+    corpus: str | Path | list[Recording],
     label: str | None = None,
     options: DataOptions = DEFAULTS,
     *,
@@ -58,13 +69,13 @@ def accumulate(
 ) -> Statistics:
     """Each phone's frames are divided equally among its states. With `outcomes`, no sound is read,
     and what is counted is what that tier has for each phone."""
-    files = SpecFiles()
-    model = check_source(files.open(spec), files).require()
+    model, texts = load_with_texts(spec)
     form = model.label(label)
     if [(field.kind, field.offset) for field in form.fields].count(("phone", 0)) != 1:
         raise SylkError(f"the label `{form.name}` needs one centre phone, such as {{C}}")
-    if outcomes is None:
-        labelled, grids, spelling = open_corpus(model, find_recordings(Path(corpus)), options)
+    if isinstance(corpus, list) or outcomes is None:
+        found = corpus if isinstance(corpus, list) else find_recordings(Path(corpus))
+        labelled, grids, spelling = open_corpus(model, found, options)
     else:
         labelled, (grids, spelling) = [], open_aligned(model, Path(corpus), options)
     alphabet = spelling.name
@@ -72,7 +83,9 @@ def accumulate(
     phones, pauses = (EDGE, *maker.symbols.everything), maker.symbols.of(model.inventory.pauses)
     recordings, cut_short = {each.path: each for each in labelled}, []
 
-    def one(path: Path) -> Statistics:
+    cache = Cache() if options.cache and options.cluster else None
+
+    def prepare(path: Path) -> _Utterance:
         grid, words = grids.read(path)
         length = recordings[path].header.seconds if recordings else grid.end
         parses, times = timed_words(maker, words, length, coverage)
@@ -84,7 +97,7 @@ def accumulate(
             for at, field in enumerate(form.fields)
         ]
         if outcomes is None:
-            labels, moments = tuple[str, ...](), _moments(recordings[path], times, states)
+            labels, counts = tuple[str, ...](), None
             cut_short.extend(
                 [recordings[path]] * recordings[path].ends_before(max(times, default=(0, 0))[1])
             )
@@ -93,28 +106,31 @@ def accumulate(
             if len(tiers) != 1:
                 advice = suggestion(outcomes, [tier.name for tier in grid.tiers])
                 raise SylkError(f"{grids.file(path)} has not one tier `{outcomes}`. {advice}")
-            labels, moments = _counts(tiers[0].items, times)
+            labels, counts = _counts(tiers[0].items, times)
         scheme = Scheme(
-            (states_column(moments.shape[1]), *columns),
+            (states_column(1 if labels else states), *columns),
             form.delimiters,
             "discrete labels" if labels else FEATURES,
             _FLOOR,
             labels,
-            texts=files.texts(),
+            texts=texts,
             alphabet=alphabet,
             label=form.name,
         )
-        return _statistics(scheme, contexts, moments, pauses)
+        return _Utterance(scheme, contexts, times, recordings.get(path), counts)
 
     parts: list[Statistics] = []
+    work = partial(_statistics, pauses, cache)
     with options.progress("Accumulating", len(grids.paths)) as step:
-        for part in in_parallel(one, grids.paths):
+        for part in spread(work, map(prepare, grids.paths), options.cluster):
             step()
             parts += [part] * bool(len(part.contexts))
             if len(parts) > 1 and sum(len(each.contexts) for each in parts[1:]) > max(
                 _ROWS_AT_ONCE, len(parts[0].contexts)
             ):
                 parts = [add(parts)]
+    if cache:
+        cache.prune()
     note_files(cut_short, CUT_SHORT, options.note)
     if failed := [each.word.text or each.cluster for each in coverage.failures]:
         options.note(
@@ -157,9 +173,14 @@ def _counts(
     return labels, np.column_stack([np.ones(len(said)), counts])[:, None]
 
 
-def _statistics(
-    scheme: Scheme, contexts: list[tuple[str, ...]], moments: Floats, pauses: list[str]
-) -> Statistics:
+def _statistics(pauses: list[str], cache: Cache | None, utterance: _Utterance) -> Statistics:
+    scheme, contexts, times, recording, moments = utterance
+    if recording:
+        measure: Callable[[], Any] = partial(_moments, recording, times, scheme.states)
+        key = cache and ("moments", recording.digest, np.array(times), scheme.states)
+        found = cache.keep(key, lambda: {"all": measure()})["all"] if cache else measure()
+        moments = np.asarray(found, float)
+    assert moments is not None
     columns, centre = scheme.columns[1:], scheme.centre - 1
     codes = np.array(
         [[c.index[v] for c, v in zip(columns, each, strict=True)] for each in contexts], np.int32

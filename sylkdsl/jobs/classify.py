@@ -2,7 +2,7 @@
 
 from collections.abc import Iterator, Mapping
 from functools import cache, partial
-from itertools import chain, groupby
+from itertools import groupby
 from pathlib import Path
 from threading import Lock
 from typing import NamedTuple, get_args
@@ -16,7 +16,9 @@ from sylkdsl.evidence.arrays import Floats, Ints
 from sylkdsl.evidence.engine import Engine, Solution
 from sylkdsl.evidence.result import Result
 from sylkdsl.evidence.scheduler import Schedule
+from sylkdsl.formats.cache import Cache
 from sylkdsl.formats.results import Syllable
+from sylkdsl.jobs.cluster import spread
 from sylkdsl.jobs.corpus import Clip, Recording, find_recordings, note_files, read_references
 from sylkdsl.jobs.measuring import Placed, Placer, excerpts, note_narrow, speaker_norms
 from sylkdsl.jobs.options import DEFAULTS, DataOptions
@@ -24,7 +26,6 @@ from sylkdsl.jobs.table_data import TableData
 from sylkdsl.learning.model import TABLE, Given, Model
 from sylkdsl.learning.panel import Judge, Weighing
 from sylkdsl.model.processes import Measurement
-from sylkdsl.parallel import in_parallel
 
 _ROWS_AT_ONCE = 2_000
 _SECONDS_AT_ONCE = 100
@@ -105,9 +106,7 @@ class Classifier:
         found = find_recordings(source)
         if self.given == "audio":
             return found
-        lacking = [
-            each for each in found if self.given == "segments" or each.marked_nuclei() is None
-        ]
+        lacking = [each for each in found if self.given == "segments" or each.marked_nuclei is None]
         if lacking:
             _, coverage = read_references(self.model.spec, lacking, options)
             coverage.note_failures(options.note)
@@ -136,12 +135,37 @@ class Classifier:
         note_files(empty, "with no syllable", options.note)
 
     def of_clips(self, clips: list[Clip], options: DataOptions) -> Iterator[Batch]:
-        run = _Run(self, clips)
+        # Without an encoder or a cluster, reading a track back is no quicker than making it.
+        keeps = options.cache and bool(options.cluster or self.model.spec.encoder)
+        processes = self.model.spec.used_processes.values()
+        by_speaker = any(each.by_speaker for process in processes for each in process)
+        recordings = [*dict.fromkeys(clip.recording for clip in clips)]
+        # Read now, since a worker has no labels.
+        marked = {r.name: r.marked_nuclei for r in recordings if self.given == "nuclei"}
+        run = _Run(self, recordings * by_speaker, marked, store := Cache() if keeps else None)
+        bundles, too_narrow, engine = list(_bundles(clips)), set[str](), self.judge.engine
         with options.progress("Classifying", len(clips)) as step:
-            for batch in chain.from_iterable(in_parallel(run.batches, _bundles(clips))):
-                step()
-                yield batch
-        note_narrow(run.too_narrow, options.note)
+            results = spread(run.judge, bundles, options.cluster)
+            for bundle, (placings, solution, narrow) in zip(bundles, results, strict=True):
+                too_narrow |= narrow
+                first = 0
+                for clip, placed in zip(bundle, placings, strict=True):
+                    step()
+                    yield _batch(clip, placed, engine, solution, first)
+                    first += len(placed.rows)
+        note_narrow(sorted(too_narrow), options.note)
+        if store:
+            store.prune()
+
+
+def _batch(clip: Clip, placed: Placed, engine: Engine, solution: Solution, first: int) -> Batch:
+    length = clip.recording.header.seconds
+    spans = {
+        plane: (clip.start + placed.placement.spans[plane] / FRAME_RATE).clip(0, length)
+        for plane in engine.network.spoken
+    }
+    path = clip.recording.path
+    return Batch(path, clip, placed.rows, placed.times, spans, engine, solution, first)
 
 
 def _bundles(clips: list[Clip]) -> Iterator[list[Clip]]:
@@ -158,22 +182,33 @@ def _table_values(values: Mapping[str, Track], some: Ints, process: str, rows: I
 class _Run:
     """Only times reach the tests from here: a reference's members and phones are never read."""
 
-    def __init__(self, classifier: Classifier, clips: list[Clip]) -> None:
+    def __init__(
+        self,
+        classifier: Classifier,
+        recordings: list[Recording],
+        marked: Mapping[Path, Floats | None],
+        store: Cache | None,
+    ) -> None:
+        """`recordings` are those from which each speaker's norms are taken."""
         self._classifier = classifier
+        self._recordings = recordings
+        self._marked = marked
+        self._store = store
         self._model = model = classifier.model
         self._placer = Placer(model.network, model.nucleus)
-        self._marked = cache(Recording.marked_nuclei)
         self._norms = cache(self._speaker_norms)
         self._lock = Lock()
-        self.too_narrow: list[str] = []
-        recordings = dict.fromkeys(clip.recording for clip in clips)
-        self._clips = [clip for recording in recordings for clip in recording.clips()]
+        self._too_narrow: frozenset[str] = frozenset()
+
+    def __reduce__(self) -> tuple[object, ...]:
+        return _Run, (self._classifier, self._recordings, self._marked, self._store)
 
     def _placed(self, clip: Clip) -> tuple[Excerpt, Placed]:
-        excerpt, given = excerpts(clip, self._model.first_pass)(0), self._classifier.given
+        model, given = self._model, self._classifier.given
+        excerpt = excerpts(clip, model.first_pass, model.spec.encoder, self._store)(0)
         if given == "audio":
             return excerpt, self._placer.from_audio(clip, excerpt)
-        if given == "nuclei" and (marked := self._marked(clip.recording)) is not None:
+        if (marked := self._marked.get(clip.recording.name)) is not None:
             return excerpt, self._placer.from_nuclei(clip, excerpt, marked)
         assert clip.recording.reference
         bounds = clip.recording.reference.bounds
@@ -181,7 +216,7 @@ class _Run:
             return excerpt, self._placer.from_segments(clip, bounds)
         return excerpt, self._placer.from_nuclei(clip, excerpt, self._placer.nuclei(bounds))
 
-    def batches(self, clips: list[Clip]) -> list[Batch]:
+    def judge(self, clips: list[Clip]) -> tuple[list[Placed], Solution, frozenset[str]]:
         placings = [self._placed(clip) for clip in clips]
         firsts = np.cumsum([0, *(len(placed.rows) for _, placed in placings)]).tolist()
 
@@ -196,19 +231,8 @@ class _Run:
                 ]
             )
 
-        judge = self._classifier.judge
-        solution = judge.judge(measure, firsts[-1], self._classifier.schedule)
-        batches = []
-        for clip, (_, (rows, times, placement)), first in zip(
-            clips, placings, firsts, strict=False
-        ):
-            path, length = clip.recording.path, clip.recording.header.seconds
-            spans = {
-                plane: (clip.start + placement.spans[plane] / FRAME_RATE).clip(0, length)
-                for plane in self._model.network.spoken
-            }
-            batches.append(Batch(path, clip, rows, times, spans, judge.engine, solution, first))
-        return batches
+        solution = self._classifier.judge.judge(measure, firsts[-1], self._classifier.schedule)
+        return [placed for _, placed in placings], solution, self._too_narrow
 
     def _values(self, clip: Clip, excerpt: Excerpt, placement: Placement, process: str) -> Track:
         columns = []
@@ -216,8 +240,8 @@ class _Run:
             measured = excerpt.measure(each, placement)
             if each.by_speaker:
                 with self._lock:
-                    mean, spread = self._norms(clip.recording.speaker, process)[each]
-                measured = (measured - mean) / spread
+                    mean, scale = self._norms(clip.recording.speaker, process)[each]
+                measured = (measured - mean) / scale
             columns.append(measured)
         return np.hstack(columns)
 
@@ -226,7 +250,7 @@ class _Run:
         values: dict[Measurement, list[Track]] = {
             m: [] for m in self._model.spec.processes[process] if m.by_speaker
         }
-        for clip in (clip for clip in self._clips if clip.recording.speaker == speaker):
+        for clip in (c for r in self._recordings if r.speaker == speaker for c in r.clips()):
             excerpt, placed = self._placed(clip)
             for each in values if len(placed.rows) else ():
                 values[each].append(excerpt.measure(each, placed.placement))
@@ -235,5 +259,6 @@ class _Run:
             each: speaker_norms(np.concatenate(found), each, self._model.narrowest.get(keys[each]))
             for each, found in values.items()
         }
-        self.too_narrow += [speaker] * any(np.isnan(mean).any() for mean, _ in norms.values())
+        if any(np.isnan(mean).any() for mean, _ in norms.values()):
+            self._too_narrow |= {speaker}
         return norms

@@ -42,7 +42,7 @@ class Reference(NamedTuple):
     """Each phone or pause, and whether it is in a syllable."""
 
 
-@define(eq=False, slots=False)
+@define(eq=False, slots=False, getstate_setstate=False)
 class Recording:
     path: Path
     name: Path
@@ -62,6 +62,11 @@ class Recording:
     def ends_before(self, time: float) -> bool:
         return time > self.header.seconds + 0.05
 
+    def __getstate__(self) -> dict[str, object]:
+        """For a worker, which has its own working folder and never reads labels."""
+        return vars(self) | {"path": self.path.absolute(), "labels": None}
+
+    @cached_property
     def marked_nuclei(self) -> Floats | None:
         """The times in a point tier called `nuclei`, if there is one."""
         tiers = self.labels[1]().tiers if self.labels else []

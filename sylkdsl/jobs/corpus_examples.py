@@ -1,26 +1,29 @@
 """A labelled corpus as examples to learn from."""
 
 from collections.abc import Callable, Iterator, Sequence
+from functools import partial
 from typing import TypeVar
 
 import numpy as np
-from attrs import evolve
+from attrs import evolve, frozen
 
+from sylkdsl.acoustics.encoders import fingerprint
 from sylkdsl.acoustics.spectra import Track
 from sylkdsl.errors import SylkError
 from sylkdsl.evidence.arrays import Bools, Floats, Ints
 from sylkdsl.formats.cache import Cache, digest
+from sylkdsl.jobs.cluster import spread
 from sylkdsl.jobs.corpus import Clip, Recording, Reference
 from sylkdsl.jobs.measuring import Placer, excerpts, finished, narrowest_spread
-from sylkdsl.jobs.options import Progress
-from sylkdsl.learning import first_pass
+from sylkdsl.jobs.options import DataOptions
+from sylkdsl.learning import first_pass, sampling
 from sylkdsl.learning.classifiers import Arrays
 from sylkdsl.learning.perceptron import Layers
 from sylkdsl.learning.training import Measured
-from sylkdsl.model.processes import Measurement
+from sylkdsl.model.processes import Encoder, Measurement
 from sylkdsl.model.spec import Spec
-from sylkdsl.parallel import in_parallel
 
+A = TypeVar("A")
 T = TypeVar("T")
 Wanted = tuple[str, Measurement]
 
@@ -36,19 +39,21 @@ def _reference(clip: Clip) -> Reference:
 
 class CorpusExamples:
     def __init__(
-        self, spec: Spec, recordings: list[Recording], cache: Cache, progress: Progress
+        self, spec: Spec, recordings: list[Recording], cache: Cache, options: DataOptions
     ) -> None:
         self._spec = spec
         self._cache = cache
-        self._progress = progress
-        used = {name for test in spec.network.tests.values() for name in test.processes}
+        self._options = options
         self._processes = {
-            n: p for n, p in spec.processes.items() if n in used and not any(m.is_column for m in p)
+            n: p for n, p in spec.used_processes.items() if not any(m.is_column for m in p)
         }
         if not self._processes:
             raise SylkError("every test of the spec reads a table's columns, so it needs a table")
         self._clips = [clip for recording in recordings for clip in recording.clips()]
-        self._mels = list(self._each("Reading", lambda clip: excerpts(clip, [], cache)(0).mel()))
+        numbers = sampling.some_clips([clip.last - clip.first for clip in self._clips])
+        clips = [self._clips[number] for number in numbers]
+        heard = self._each("Reading", partial(_read, spec.encoder, cache), clips)
+        self._heard = dict(zip(numbers, heard, strict=True))
         self.nucleus = self._loudest_required_plane()
         self._placer = Placer(spec.network, self.nucleus)
         self._rows = [
@@ -66,9 +71,9 @@ class CorpusExamples:
             [(c.recording.digest, c.first, _reference(c).bounds[rows]) for c, rows in owned]
         )
 
-    def _each(self, title: str, work: Callable[[Clip], T]) -> Iterator[T]:
-        with self._progress(title, len(self._clips)) as step:
-            for result in in_parallel(work, self._clips):
+    def _each(self, title: str, work: Callable[[A], T], items: list[A]) -> Iterator[T]:
+        with self._options.progress(title, len(items)) as step:
+            for result in spread(work, items, self._options.cluster):
                 step()
                 yield result
 
@@ -80,7 +85,8 @@ class CorpusExamples:
 
         def loudness(plane: str) -> float:
             total = 0.0
-            for clip, mel in zip(self._clips, self._mels, strict=True):
+            for number, (mel, _) in self._heard.items():
+                clip = self._clips[number]
                 times = Placer(network, plane).nuclei(_reference(clip).bounds)
                 total += mel[
                     clip.frames(times[clip.owns(times)]).astype(int).clip(0, len(mel) - 1)
@@ -91,28 +97,35 @@ class CorpusExamples:
 
     def first_pass(self, held: Bools) -> Layers:
         """Trained without the held-out syllables, or tests would seem too good on them."""
-        frames = []
-        for number, (clip, mel) in enumerate(zip(self._clips, self._mels, strict=True)):
-            targets, mine = self._targets(clip, len(mel)), held[self.clip_numbers == number]
+        frames, each_clips, encoder = [], self._by_clip(held), self._spec.encoder
+        clips = [self._clips[number] for number in self._heard]
+        for number, clip in zip([*self._heard], clips, strict=True):
+            mel, track = self._heard.pop(number)
+            targets, mine = self._targets(clip, len(mel)), each_clips[number]
             if mine.any():
                 first = _reference(clip).bounds[self._rows[number][mine][0], 0]
                 targets[0 if mine.all() else max(0, int(clip.frames(first))) :] = -1
             if (targets >= 0).any():
-                frames.append(first_pass.Frames(mel, targets))
+                frames.append(first_pass.Frames(track, targets))
 
         def fit() -> Arrays:
-            steps = first_pass.recipe_for(sum(len(each.mel) for each in frames)).steps
-            with self._progress("Training the first pass", steps) as step:
-                layers = first_pass.train(frames, len(self._spec.inventory.phones), step)
+            steps = first_pass.recipe_for(frames, bool(encoder)).steps
+            train = first_pass.train_encoded if encoder else first_pass.train
+            with self._options.progress("Training the first pass", steps) as step:
+                layers = train(frames, len(self._spec.inventory.phones), step)
             return {str(at): layer for at, layer in enumerate(layers)}
 
         key = (
-            [(c.recording.digest, c.first) for c in self._clips],
+            [(c.recording.digest, c.first) for c in clips],
+            encoder and fingerprint(encoder),
             [each.targets for each in frames],
         )
         return [
             *self._cache.keep(["first pass", len(self._spec.inventory.phones), key], fit).values()
         ]
+
+    def _by_clip(self, flags: Bools) -> list[Bools]:
+        return np.split(flags, np.cumsum([len(rows) for rows in self._rows])[:-1])
 
     def _targets(self, clip: Clip, length: int) -> Ints:
         """Each frame's phone and role. What has no label is silence, and a noise is left out."""
@@ -137,15 +150,18 @@ class CorpusExamples:
                     targets[frames, 1] = -1
         return targets
 
-    def measure(self, layers: Layers, givens: Sequence[str]) -> dict[str, dict[str, Measured]]:
-        """For each starting point, every process on every syllable."""
+    def measure(
+        self, layers: Layers, givens: Sequence[str], chosen: Bools
+    ) -> dict[str, dict[str, Measured]]:
+        """For each starting point, every process on the chosen syllables."""
         warps = _WARPS[: 3 if len(self.members) > _SMALL_CORPUS else None]
-        common = self._content, digest(layers), self.nucleus, self._spec.network.planes_in, warps
+        planes = self._spec.network.planes_in
+        common = digest([self._content, layers, self.nucleus, planes, warps, chosen])
         keys = {
-            (given, _raw(each)): digest([*common, given, _raw(each)])
+            (given, _raw(m)): digest([common, given, _raw(m), m.encoder and fingerprint(m.encoder)])
             for given in givens
             for process in self._processes.values()
-            for each in process
+            for m in process
         }
         # A plugin's code may have changed, and no key could tell.
         found = {
@@ -154,15 +170,17 @@ class CorpusExamples:
             if w[1].function != "plugin" and (kept := self._cache.find(key))
         }
         if missing := [wanted for wanted in keys if wanted not in found]:
-            pieces = [
-                p
-                for p in self._each(
-                    "Measuring", lambda clip: self._measure_clip(clip, layers, warps, missing)
-                )
-                if p
-            ]
+            work = _Measurer(self._placer, layers, self._spec.encoder, self._cache, warps, missing)
+            items = [*zip(self._clips, self._by_clip(chosen), strict=True)]
+            filled = dict.fromkeys(missing, 0)
+            for piece in self._each("Measuring", work, [each for each in items if len(each[1])]):
+                for wanted, values in piece.items():
+                    if wanted not in found:
+                        count = len(chosen) if wanted[1].by_speaker else chosen.sum()
+                        found[wanted] = np.empty((len(warps), count, values.shape[2]), np.float32)
+                    start, filled[wanted] = filled[wanted], filled[wanted] + values.shape[1]
+                    found[wanted][:, start : filled[wanted]] = values
             for wanted in missing:
-                found[wanted] = np.concatenate([piece.pop(wanted) for piece in pieces], axis=1)
                 self._cache.store(keys[wanted], {"values": found[wanted]})
 
         self.narrowest = {
@@ -174,10 +192,12 @@ class CorpusExamples:
 
         def measured(given: str, process: tuple[Measurement, ...]) -> Measured:
             parts = [
-                np.stack([finished(copy, m, self.speakers) for copy in found[given, _raw(m)]])
+                np.stack([finished(c, m, self.speakers)[chosen] for c in found[given, _raw(m)]])
+                if m.by_speaker
+                else found[given, m]
                 for m in process
             ]
-            values = np.concatenate(parts, axis=2)
+            values = np.concatenate(parts, axis=2) if len(parts) > 1 else parts[0]
             return Measured(values, tuple(part.shape[2] for part in parts), digest(values))
 
         return {
@@ -185,27 +205,46 @@ class CorpusExamples:
             for given in givens
         }
 
-    def _measure_clip(
-        self, clip: Clip, layers: Layers, warps: Sequence[float], wanted: list[Wanted]
-    ) -> dict[Wanted, Track]:
-        bounds, warped = _reference(clip).bounds, excerpts(clip, layers, self._cache)
-        nuclei = self._placer.nuclei(bounds)
-        if not len(clip.owns(nuclei)):
-            return {}
-        copies: dict[Wanted, list[Track]] = {each: [] for each in wanted}
-        for number, warp in enumerate(warps):
+
+def _read(encoder: Encoder | None, cache: Cache, clip: Clip) -> tuple[Track, Track]:
+    """The mel spectra, and what the first pass listens to."""
+    mel = (excerpt := excerpts(clip, [], None, cache)(0)).mel()
+    return mel, excerpt.encoded(encoder) if encoder else mel
+
+
+@frozen
+class _Measurer:
+    placer: Placer
+    layers: Layers
+    encoder: Encoder | None
+    cache: Cache
+    warps: Sequence[float]
+    wanted: list[Wanted]
+
+    def __call__(self, item: tuple[Clip, Bools]) -> dict[Wanted, Track]:
+        """Copies × syllables × columns. A speaker's norms need all of their syllables."""
+        clip, chosen = item
+        bounds, warped = (
+            _reference(clip).bounds,
+            excerpts(clip, self.layers, self.encoder, self.cache),
+        )
+        copies: dict[Wanted, list[Track]] = {each: [] for each in self.wanted}
+        for number, warp in enumerate(self.warps):
             excerpt = warped(warp)
-            for given in dict.fromkeys(given for given, _ in wanted):
+            for given in dict.fromkeys(given for given, _ in self.wanted):
                 seed = [int(clip.recording.digest[:8], 16), int(clip.first), number]
                 random = np.random.default_rng(seed) if number else None
                 if given == "segments":
-                    placed = self._placer.from_segments(clip, bounds, random)
+                    placed = self.placer.from_segments(clip, bounds, random)
                 else:
-                    placed = self._placer.from_nuclei(clip, excerpt, nuclei, random)
-                for each in (each for each in wanted if each[0] == given):
-                    copies[each].append(excerpt.measure(each[1], placed.placement))
+                    nuclei = self.placer.nuclei(bounds)
+                    placed = self.placer.from_nuclei(clip, excerpt, nuclei, random)
+                for each in (each for each in self.wanted if each[0] == given):
+                    values = excerpt.measure(each[1], placed.placement)
+                    copies[each].append(values if each[1].by_speaker else values[chosen])
         return {each: np.stack(values) for each, values in copies.items()}
 
 
 def _raw(measurement: Measurement) -> Measurement:
-    return evolve(measurement, by_speaker="")
+    """Centred or normalised, the same is measured."""
+    return evolve(measurement, by_speaker="centred") if measurement.by_speaker else measurement

@@ -16,7 +16,7 @@ from sylkdsl.jobs.corpus import Clip
 from sylkdsl.learning import first_pass
 from sylkdsl.learning.perceptron import Layers
 from sylkdsl.model.network import Network
-from sylkdsl.model.processes import Measurement
+from sylkdsl.model.processes import Encoder, Measurement
 from sylkdsl.spelling import listed
 
 FEWEST_FOR_A_SPEAKER = 3
@@ -33,7 +33,9 @@ class Placed(NamedTuple):
     placement: Placement
 
 
-def excerpts(clip: Clip, layers: Layers, store: Cache | None = None) -> Callable[[float], Excerpt]:
+def excerpts(
+    clip: Clip, layers: Layers, encoder: Encoder | None, store: Cache | None
+) -> Callable[[float], Excerpt]:
     """Gives the clip under any warp. All share one reading of the sound, and its tracks."""
     samples = cache(partial(read_sound, clip.recording.path, clip.start, clip.end))
     tracks: dict[Hashable, Track] = {}
@@ -46,7 +48,7 @@ def excerpts(clip: Clip, layers: Layers, store: Cache | None = None) -> Callable
             tracks[key] = compute()
         return tracks[key]
 
-    return partial(Excerpt, samples, keep, partial(first_pass.listen, layers))
+    return partial(Excerpt, samples, keep, partial(first_pass.listen, layers, encoder))
 
 
 class Placer:

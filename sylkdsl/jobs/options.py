@@ -25,6 +25,8 @@ class DataOptions:
     """For a table, the column of phones."""
     speaker: str | None = None
     cache: bool = True
+    cluster: str | None = None
+    """The address of a Dask scheduler, whose workers see the files at the same paths."""
     progress: Progress = no_progress
     note: Callable[[str], None] = warnings.warn
     """Told of whatever is left out, or falls short."""

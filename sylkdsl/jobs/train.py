@@ -7,23 +7,23 @@ from typing import NamedTuple
 import numpy as np
 
 from sylkdsl.acoustics.spectra import RATE
-from sylkdsl.compiler.pipeline import check_source
 from sylkdsl.errors import SylkError
 from sylkdsl.evidence.arrays import Bools, Ints
 from sylkdsl.evidence.engine import Engine
 from sylkdsl.formats.audio import SUFFIXES
 from sylkdsl.formats.cache import Cache, digest
-from sylkdsl.formats.spec_file import SpecFiles
+from sylkdsl.formats.spec_file import Texts, load_with_texts
 from sylkdsl.jobs.corpus import Recording, find_recordings, note_files, read_references
 from sylkdsl.jobs.corpus_examples import CorpusExamples
 from sylkdsl.jobs.options import DEFAULTS, DataOptions
 from sylkdsl.jobs.syllabify import Coverage
 from sylkdsl.jobs.table_data import TableData
+from sylkdsl.learning import sampling
 from sylkdsl.learning.classifiers import Arrays
 from sylkdsl.learning.model import TABLE, Model
+from sylkdsl.learning.perceptron import Layers
 from sylkdsl.learning.priors import counted, with_units
 from sylkdsl.learning.training import Examples, Measured, train_panel
-from sylkdsl.model.spec import Spec, SpecText
 
 _FOLDS = 5
 _FEW_SYLLABLES = 5_000
@@ -37,11 +37,19 @@ class Trained(NamedTuple):
     """Which of the data's words the spec could parse. The rest were not used."""
 
 
+class Prepared(NamedTuple):
+    """A measured corpus. It serves any spec with the same members and processes."""
+
+    corpus: CorpusExamples
+    first_pass: Layers
+    chosen: Bools
+    folds: list[Bools]
+    measured: dict[str, dict[str, Measured]]
+
+
 class Trainer:
-    def __init__(self, spec: str | Path, options: DataOptions) -> None:
-        files = SpecFiles()
-        self.spec: Spec = check_source(files.open(spec), files).require()
-        self._texts: tuple[SpecText, ...] = files.texts()
+    def __init__(self, spec: str | Path | Texts, options: DataOptions) -> None:
+        self.spec, self._texts = load_with_texts(spec)
         self._cache = Cache(options.cache)
         self.progress = options.progress
         self._options = options
@@ -89,36 +97,46 @@ class Trainer:
         note_files(
             narrow, f"sampled below {RATE} Hz, and so without the highest frequencies", self.note
         )
-        corpus = CorpusExamples(self.spec, recordings, self._cache, self.progress)
-        engine, truth = self._counted(corpus.members)
-        held = _held_out(corpus.speakers, corpus.clip_numbers)
-        layers, folds = corpus.first_pass(held), [held]
-        # One voice is too little to weigh tests by. But the first pass has heard all the others.
-        overheard = any(m.function == "posteriors" for p in self.spec.processes.values() for m in p)
-        if len(held) < _FEW_SYLLABLES and len(set(corpus.speakers)) > 3 and not overheard:
-            folds = speaker_folds(corpus.speakers, _FOLDS)
-        panels = {
-            given: train_panel(engine, Examples(truth, measured, folds), self, f" given {given}")
-            for given, measured in corpus.measure(layers, givens).items()
-        }
+        prepared, panels = self.prepare(recordings, givens), {}
+        for given in givens:
+            engine, examples = self.examples(prepared, given)
+            panels[given] = train_panel(engine, examples, self, f" given {given}")
         self._cache.prune()
-        counts = len(held), len(set(corpus.speakers)), min(each.header.rate for each in recordings)
+        corpus = prepared.corpus
+        rate = min(each.header.rate for each in recordings)
+        counts = len(corpus.members), len(set(corpus.speakers)), rate
         return Model(
             self._texts,
             self.spec,
             engine.network,
             panels,
-            layers,
+            prepared.first_pass,
             corpus.nucleus,
             *counts,
             corpus.narrowest,
         )
 
+    def prepare(self, recordings: list[Recording], givens: Sequence[str]) -> Prepared:
+        corpus = CorpusExamples(self.spec, recordings, self._cache, self._options)
+        require_enough(corpus.members)
+        held = held_out(corpus.speakers, corpus.clip_numbers)
+        layers, folds = corpus.first_pass(held), [held]
+        # One voice is too little to weigh tests by. But the first pass has heard all the others.
+        overheard = any(m.function == "posteriors" for p in self.spec.processes.values() for m in p)
+        if len(held) < _FEW_SYLLABLES and len(set(corpus.speakers)) > 3 and not overheard:
+            folds = speaker_folds(corpus.speakers, _FOLDS)
+        chosen = sampling.some_syllables(corpus.members, held)
+        measured = corpus.measure(layers, givens, chosen)
+        return Prepared(corpus, layers, chosen, [each[chosen] for each in folds], measured)
+
+    def examples(self, prepared: Prepared, given: str) -> tuple[Engine, Examples]:
+        """The priors are counted on every syllable, and the tests learn from those chosen."""
+        engine, truth = self._counted(prepared.corpus.members)
+        truth = {site: items[prepared.chosen] for site, items in truth.items()}
+        return engine, Examples(truth, prepared.measured[given], prepared.folds)
+
     def _counted(self, members: Ints) -> tuple[Engine, dict[str, Ints]]:
-        if len(members) < FEWEST_SYLLABLES:
-            raise SylkError(
-                f"training needs {FEWEST_SYLLABLES} syllables, and there are {len(members)}"
-            )
+        require_enough(members)
         network = self.spec.network
         truth = with_units(network, dict(zip(network.planes, members.T, strict=True)))
         return Engine(counted(network, truth), "constrained"), truth
@@ -135,6 +153,13 @@ def train(spec: str | Path, data: str | Path, options: DataOptions = DEFAULTS) -
     return Trained(trainer.on_corpus(recordings), coverage)
 
 
+def require_enough(members: Ints) -> None:
+    if len(members) < FEWEST_SYLLABLES:
+        raise SylkError(
+            f"training needs {FEWEST_SYLLABLES} syllables, and there are {len(members)}"
+        )
+
+
 def is_table(data: Path) -> bool:
     return not data.is_dir() and data.suffix.lower() not in SUFFIXES
 
@@ -145,7 +170,7 @@ def speaker_folds(speakers: Sequence[object], count: int) -> list[Bools]:
     return [numbers % count == fold for fold in range(min(count, numbers.max() + 1))]
 
 
-def _held_out(speakers: list[str], clips: Ints) -> Bools:
+def held_out(speakers: list[str], clips: Ints) -> Bools:
     """About a seventh of the syllables: whole speakers if there are enough, else whole clips."""
     for groups in (speakers, clips.tolist()):
         folds = [fold for count in range(3, 10) for fold in speaker_folds(groups, count)]

@@ -1,7 +1,6 @@
 """An aligned utterance as words and pauses, with the time of each sound."""
 
 from collections.abc import Sequence
-from threading import Lock
 
 from sylkdsl.formats.tiers import Stretch
 from sylkdsl.jobs.contexts import ContextMaker
@@ -10,8 +9,6 @@ from sylkdsl.jobs.transcripts import Word
 from sylkdsl.jobs.words import Parse
 
 _SHORTEST_PAUSE = 0.005
-_PARSING = Lock()
-"""The syllabifier builds its states as words need them."""
 
 
 def timed_words(
@@ -27,11 +24,10 @@ def timed_words(
             parses.append(maker.pause)
             times.append((reached, time))
 
-    with _PARSING:
-        for word, stretch in words:
-            pause_until(stretch.intervals[0].start)
-            parses.append(maker.parser.parse(word.labels))
-            coverage.count(word, parses[-1])
-            times += sound_times(parses[-1], stretch)
+    for word, stretch in words:
+        pause_until(stretch.intervals[0].start)
+        parses.append(maker.parser.parse(word.labels))
+        coverage.count(word, parses[-1])
+        times += sound_times(parses[-1], stretch)
     pause_until(seconds)
     return parses, times

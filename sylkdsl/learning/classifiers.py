@@ -7,13 +7,12 @@ import numpy as np
 from numpy.random import Generator
 
 from sylkdsl.acoustics.spectra import Track
-from sylkdsl.evidence.arrays import Floats, Ints
+from sylkdsl.evidence.arrays import Floats, Ints, Segments
 from sylkdsl.learning import perceptron
 from sylkdsl.learning.perceptron import Recipe, stored
 
 Arrays = dict[str, Track]
 
-_MOST_DIMENSIONS = 20
 _COVARIANCE_PRIOR = 4
 """A covariance is shrunk to the pooled one as if by this many examples for each dimension."""
 _MEAN_PRIOR = 2
@@ -21,14 +20,11 @@ _COMPONENT_EXAMPLES, _MOST_COMPONENTS = 40, 6
 _INPUT_DROPOUT, _HIDDEN_DROPOUT = 0.2, 0.25
 
 
-def fit_gaussians(values: Track, classes: Ints, members: Ints | None, copies: int) -> Arrays:
-    """One Gaussian for each class or, given the members, for each common member of each class.
-
-    A broad class such as `plosive` is not one Gaussian, so a mixture gives its common members one
-    each and the rest one between them. Many measurements are first cut down by linear
-    discriminants.
-    """
-    keys = classes if members is None else _components(classes, members, copies)
+def fit_gaussians(
+    values: Track, classes: Ints, keys: Ints, copies: int, dimensions: int = 20
+) -> Arrays:
+    """A Gaussian for each key, and keys sort by class. Many measurements are first cut down by
+    linear discriminants."""
     _, firsts, components = np.unique(keys, return_index=True, return_inverse=True)
     counts = np.bincount(components) / copies
     centre, spread = values.mean(axis=0), values.std(axis=0) + 1e-6
@@ -44,9 +40,7 @@ def fit_gaussians(values: Track, classes: Ints, members: Ints | None, copies: in
     variances, axes = np.linalg.eigh(within)
     projection = axes / np.sqrt(np.maximum(variances, 0) + ridge)
     discriminants = np.linalg.eigh(projection.T @ between @ projection)[1][:, ::-1]
-    kept = (
-        len(within) if len(within) <= _MOST_DIMENSIONS else min(_MOST_DIMENSIONS, len(counts) + 3)
-    )
+    kept = len(within) if len(within) <= dimensions else min(dimensions, len(counts) + 3)
     projection = stored(projection @ discriminants[:, :kept])
     points = scaled @ projection
     centres, whiteners = [], []
@@ -69,8 +63,9 @@ def fit_gaussians(values: Track, classes: Ints, members: Ints | None, copies: in
     }
 
 
-def _components(classes: Ints, members: Ints, copies: int) -> Ints:
-    """Keys that sort by class, and that tell a class's commonest members from the rest."""
+def mixture_keys(classes: Ints, members: Ints, copies: int) -> Ints:
+    """A broad class such as `plosive` is not one Gaussian, so its common members get a key each
+    and the rest one between them."""
     counts = np.bincount(members)
     ranks = np.full(len(counts), _MOST_COMPONENTS)
     for each in np.unique(classes):
@@ -82,13 +77,36 @@ def _components(classes: Ints, members: Ints, copies: int) -> Ints:
     return keys
 
 
-def gaussian_likelihoods(arrays: Arrays, values: Track) -> Floats:
+def projected(arrays: Arrays, values: Track) -> Track:
+    return ((values - arrays["centre"]) / arrays["spread"]) @ arrays["projection"]
+
+
+def context_shifts(arrays: Arrays, masses: Sequence[Floats], priors: Sequence[Floats]) -> Floats:
+    """Leaves × syllables: how the log of each leaf's share moves, given the other planes' masses.
+
+    The leaves of one tree keep their total, so context changes how a class sounds and never how
+    likely it is. Masses that are just the priors move nothing.
+    """
+    admitted = np.hsplit(arrays["contexts"], np.cumsum([len(each) for each in priors])[:-1])
+    ratios = np.prod(
+        [
+            (each @ mass + 1e-12) / (each @ prior + 1e-12)[:, None]
+            for each, mass, prior in zip(admitted, masses, priors, strict=True)
+        ],
+        axis=0,
+    )
+    trees, shares = Segments(arrays["roots"].astype(int)), np.exp(arrays["log_shares"])[:, None]
+    means = trees.reduce(np.add, shares * ratios) / trees.reduce(np.add, shares)
+    return np.asarray(np.log(ratios / trees.spread(means)))
+
+
+def gaussian_likelihoods(arrays: Arrays, values: Track, shifts: Floats | float = 0.0) -> Floats:
     """Syllables × the classes that had examples, in order."""
-    points = ((values - arrays["centre"]) / arrays["spread"]) @ arrays["projection"]
+    points = projected(arrays, values)
     whiteners = arrays["whiteners"]
     whitened = (points - arrays["means"][:, None]) @ whiteners
     scales = np.log(np.diagonal(whiteners, axis1=1, axis2=2)).sum(axis=1) + arrays["log_shares"]
-    logs = (scales[:, None] - 0.5 * np.vecdot(whitened, whitened)).astype(float)
+    logs = (scales[:, None] - 0.5 * np.vecdot(whitened, whitened)).astype(float) + shifts
     starts = np.flatnonzero(np.diff(arrays["owners"], prepend=-1))
     found: Floats = (logs if len(starts) == len(logs) else np.logaddexp.reduceat(logs, starts)).T
     return found

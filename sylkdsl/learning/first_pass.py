@@ -11,10 +11,12 @@ from typing import NamedTuple
 import numpy as np
 from numpy.random import Generator
 
-from sylkdsl.acoustics.excerpt import FURTHEST_NEIGHBOUR
+from sylkdsl.acoustics.encoders import STRIDE
+from sylkdsl.acoustics.excerpt import FURTHEST_NEIGHBOUR, Excerpt
 from sylkdsl.acoustics.spectra import MEL_BANDS, Track, cosines, warping
 from sylkdsl.evidence.arrays import Floats, Ints
-from sylkdsl.learning.perceptron import Layers, Recipe, fit, logits, softmax
+from sylkdsl.learning.perceptron import Layers, Recipe, fit, logits, softmax, stored
+from sylkdsl.model.processes import Encoder
 
 SILENCE = 0
 """The phone class of a pause, and the role of whatever is outside a nucleus."""
@@ -32,9 +34,9 @@ _SHORTEST_PAUSE = 5
 
 
 class Frames(NamedTuple):
-    """One excerpt's mel spectra, and each frame's phone and role, or -1 where unknown."""
+    """What is heard of one excerpt, and each frame's phone and role, or -1 where unknown."""
 
-    mel: Track
+    track: Track
     targets: Ints
 
 
@@ -47,15 +49,18 @@ def roles(length: int, nuclei: Floats) -> Ints:
     return found
 
 
-def recipe_for(frames: int) -> Recipe:
+def recipe_for(excerpts: Sequence[Frames], encoded: bool) -> Recipe:
     """A small corpus gets a smaller network, and more passes over its data."""
+    frames = sum(len(each.targets) for each in excerpts)
+    if encoded:
+        return Recipe((256,), int(np.clip(frames // 200, 300, 2_500)), 512, 2e-3, dropout=0.1)
     if frames > 150_000:
         return Recipe((320, 256, 256), min(frames // 90, 5_500), 512, 3e-3)
     return Recipe((192, 192), max(frames // 30, 400), 256, 3e-3, dropout=0.1)
 
 
 def train(excerpts: Sequence[Frames], phones: int, on_step: Callable[[], None]) -> Layers:
-    mel = np.concatenate([_padded(each.mel) for each in excerpts])
+    mel = np.concatenate([_padded(each.track) for each in excerpts])
     targets = np.concatenate(
         [
             np.pad(each.targets, ((_MARGIN, _MARGIN), (0, 0)), constant_values=-1)
@@ -77,8 +82,34 @@ def train(excerpts: Sequence[Frames], phones: int, on_step: Callable[[], None]) 
         windows += (random.standard_normal((count, len(_CHANNEL)), np.float32) @ _CHANNEL)[:, None]
         return windows.reshape(count, -1), targets[at]
 
-    recipe = recipe_for(sum(len(each.mel) for each in excerpts))
+    recipe = recipe_for(excerpts, False)
     return fit(draw, len(_CONTEXT) * MEL_BANDS, [phones + 1, _ROLES], recipe, on_step)
+
+
+def train_encoded(excerpts: Sequence[Frames], phones: int, on_step: Callable[[], None]) -> Layers:
+    """An encoder has already heard the context, so the two frames on either side are enough."""
+    track = np.concatenate([each.track for each in excerpts])
+    targets = np.full((len(track) * STRIDE, 2), -1)
+    starts = np.cumsum([0, *(len(each.track) * STRIDE for each in excerpts)]).tolist()
+    for start, each in zip(starts, excerpts, strict=False):
+        known = each.targets[: len(each.track) * STRIDE]
+        targets[start : start + len(known)] = known
+    places = np.flatnonzero(targets[:, 0] >= 0)
+    some = _beside(track, places[:: 1 + len(places) // 5_000])
+    centre, spread = some.mean(axis=0), some.std(axis=0) + 1e-3
+
+    def draw(random: Generator, count: int) -> tuple[Track, Ints]:
+        at = random.choice(places, count)
+        return (_beside(track, at) - centre) / spread, targets[at]
+
+    first, last = fit(draw, len(centre), [phones + 1, _ROLES], recipe_for(excerpts, True), on_step)
+    weights = stored(first[:-1] / spread[:, None])
+    return [np.vstack([weights, first[-1] - centre @ weights]), last]
+
+
+def _beside(encoded: Track, frames: Ints) -> Track:
+    pairs: Ints = np.clip((frames[:, None] + np.array([-1, 1])) // STRIDE, 0, len(encoded) - 1)
+    return np.asarray(encoded[pairs].reshape(len(frames), -1), np.float32)
 
 
 def _padded(mel: Track) -> Track:
@@ -86,11 +117,18 @@ def _padded(mel: Track) -> Track:
     return np.concatenate([quiet, mel, quiet])
 
 
-def listen(layers: Layers, mel: Track) -> tuple[Track, Track]:
+def listen(layers: Layers, encoder: Encoder | None, excerpt: Excerpt) -> tuple[Track, Track]:
     """For each frame, the chance of each phone and of each role."""
-    padded, places = _padded(mel), np.arange(len(mel))[:, None] + _CONTEXT + _MARGIN
-    pieces = np.split(places, range(_FRAMES_AT_ONCE, len(mel), _FRAMES_AT_ONCE))
-    scores = np.concatenate([logits(layers, padded[at].reshape(len(at), -1)) for at in pieces])
+    padded = _padded(mel := excerpt.mel())
+
+    def inputs(frames: Ints) -> Track:
+        if encoder:
+            return _beside(excerpt.encoded(encoder), frames)
+        windows: Track = padded[frames[:, None] + _CONTEXT + _MARGIN]
+        return windows.reshape(len(frames), -1)
+
+    pieces = np.split(np.arange(len(mel)), range(_FRAMES_AT_ONCE, len(mel), _FRAMES_AT_ONCE))
+    scores = np.concatenate([logits(layers, inputs(frames)) for frames in pieces])
     return softmax(scores[:, :-_ROLES]), softmax(scores[:, -_ROLES:])
 
 

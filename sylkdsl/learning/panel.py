@@ -13,7 +13,12 @@ from sylkdsl.evidence.dependence import Dependence
 from sylkdsl.evidence.engine import Engine, Solution
 from sylkdsl.evidence.inputs import Evidence, Layout
 from sylkdsl.evidence.scheduler import Schedule, Scheduler
-from sylkdsl.learning.classifiers import Arrays, gaussian_likelihoods, perceptron_likelihoods
+from sylkdsl.learning.classifiers import (
+    Arrays,
+    context_shifts,
+    gaussian_likelihoods,
+    perceptron_likelihoods,
+)
 
 Weighing = Literal["fitted", "determinant", "independent"]
 Measure = Callable[[str, Ints], Track]
@@ -37,9 +42,14 @@ class Classifier:
     arrays: Arrays
     heads: Mapping[str, Head]
 
+    @property
+    def is_tied(self) -> bool:
+        return "contexts" in self.arrays
+
     def likelihoods(self, values: Track) -> Floats:
-        judge = gaussian_likelihoods if "means" in self.arrays else perceptron_likelihoods
-        return judge(self.arrays, values)
+        if "means" in self.arrays:
+            return gaussian_likelihoods(self.arrays, values)
+        return perceptron_likelihoods(self.arrays, values)
 
 
 @frozen(eq=False)
@@ -91,11 +101,31 @@ class Hearing:
             if not len(rows):
                 continue
             consulted[rows] = True
-            values = np.hstack([self._values_of(each, rows) for each in classifier.processes])
-            whole = np.isfinite(values).all(axis=1)
-            logs = classifier.likelihoods(values[whole])
+            values, rows = self._inputs(classifier, rows)
+            logs = classifier.likelihoods(values)
             for test, (first, classes) in classifier.heads.items():
-                self._note(test, classes, rows[whole], logs[:, first : first + len(classes)])
+                self._note(test, classes, rows, logs[:, first : first + len(classes)])
+
+    def in_context(self, engine: Engine, masses: Mapping[str, Floats]) -> None:
+        """The tied tests speak again, with their leaves weighted by the other planes' masses."""
+        for classifier, consulted in zip(self._classifiers, self._consulted, strict=True):
+            if classifier.is_tied and consulted.any():
+                ((test, head),) = classifier.heads.items()
+                planes = [p.name for p in engine.network.context_of(engine.network.tests[test])]
+                values, rows = self._inputs(classifier, np.flatnonzero(consulted))
+                shifts = context_shifts(
+                    classifier.arrays,
+                    [masses[plane][:, rows] for plane in planes],
+                    [engine.priors[plane] for plane in planes],
+                )
+                logs = gaussian_likelihoods(classifier.arrays, values, shifts)
+                self._note(test, head.classes, rows, logs)
+
+    def _inputs(self, classifier: Classifier, rows: Ints) -> tuple[Track, Ints]:
+        """Of the syllables that have all its values."""
+        values = np.hstack([self._values_of(each, rows) for each in classifier.processes])
+        whole = np.isfinite(values).all(axis=1)
+        return values[whole], rows[whole]
 
     def _values_of(self, process: str, rows: Ints) -> Track:
         measured = self._measured[process]
@@ -141,7 +171,12 @@ class Judge:
             undecided = np.flatnonzero(chosen.any(axis=0))
         if not schedule:
             hearing.run(~hearing.tried)
+        self.settle(hearing)
         return self.solve(hearing.masses, hearing.ran)
+
+    def settle(self, hearing: Hearing) -> None:
+        if any(each.is_tied for each in self.panel.classifiers):
+            hearing.in_context(self.engine, self.solve(hearing.masses, hearing.ran).joint.marginals)
 
     def solve(self, masses: Floats, ran: Bools) -> Solution:
         weights = self._weigh(ran) if self._weigh else None

@@ -17,7 +17,13 @@ from sylkdsl.evidence.dependence import fit_dependence
 from sylkdsl.evidence.engine import Engine
 from sylkdsl.evidence.inputs import Evidence
 from sylkdsl.learning import scoring
-from sylkdsl.learning.classifiers import Arrays, fit_gaussians, fit_perceptron, recipe_for
+from sylkdsl.learning.classifiers import (
+    Arrays,
+    fit_gaussians,
+    fit_perceptron,
+    mixture_keys,
+    recipe_for,
+)
 from sylkdsl.learning.panel import Classifier, Head, Hearing, Judge, Panel
 from sylkdsl.model.network import Test
 from sylkdsl.parallel import in_parallel
@@ -59,20 +65,9 @@ class Examples(NamedTuple):
 
 def train_panel(engine: Engine, examples: Examples, workshop: Workshop, title: str) -> Panel:
     trainer = _Trainer(engine, examples, workshop, title)
-    layout = engine.layout(tuple(sorted(trainer.classes)))
-    hearings, rows = [], []
-    for held in examples.folds:
-        classifiers = trainer.classifiers(~held)
-        rows.append(np.flatnonzero(held))
-        measure = partial(_held_out, examples, rows[-1])
-        hearings.append(Hearing(classifiers, layout, measure, len(rows[-1])))
-        hearings[-1].run(~hearings[-1].tried)
+    classifiers, evidence, heard = trainer.held_out()
     if len(examples.folds) > 1 or len(examples.folds[0]) <= _REFIT_UP_TO:
         classifiers = trainer.classifiers(np.ones_like(examples.folds[0]))
-    evidence = Evidence(
-        layout, np.hstack([h.masses for h in hearings]), np.hstack([h.ran for h in hearings])
-    )
-    heard = np.concatenate(rows)
     evidence = evidence.part(
         engine.layout(tuple(sorted(t for c in classifiers for t in c.heads))), range(len(heard))
     )
@@ -104,6 +99,13 @@ def train_panel(engine: Engine, examples: Examples, workshop: Workshop, title: s
     return evolve(panel, confusions=confusions)
 
 
+def held_out_evidence(
+    engine: Engine, examples: Examples, workshop: Workshop
+) -> tuple[Evidence, Ints]:
+    """What the tests say of syllables that they were not trained on, and which those are."""
+    return _Trainer(engine, examples, workshop, "").held_out()[1:]
+
+
 def _held_out(examples: Examples, held: Ints, process: str, rows: Ints) -> Track:
     values: Track = examples.measured[process].values[0, held[rows]]
     return values
@@ -127,6 +129,7 @@ class _Trainer:
         self._examples = examples
         self._workshop = workshop
         self._title = title
+        self._engine = engine
         network = engine.network
         tests = [network.tests[name] for name in sorted(set(distinct(network.tests).values()))]
         # By what they ask and not by name, so that renaming a test changes nothing that is learned.
@@ -136,6 +139,31 @@ class _Trainer:
         for test in self._tests:
             labels = labels_of([arc.members for arc in test.classes], network.sites[test.site].size)
             self.classes[test.name] = np.append(labels, -1)[examples.truth[test.site]]
+
+    def held_out(self) -> tuple[list[Classifier], Evidence, Ints]:
+        """The last fold's classifiers; and the evidence on held-out syllables, with their rows."""
+        examples, engine = self._examples, self._engine
+        layout = engine.layout(tuple(sorted(self.classes)))
+        hearings, rows = list[Hearing](), [np.flatnonzero(held) for held in examples.folds]
+        for held, some in zip(examples.folds, rows, strict=True):
+            classifiers = self.classifiers(~held)
+            measure = partial(_held_out, examples, some)
+            hearings.append(Hearing(classifiers, layout, measure, len(some)))
+            hearings[-1].run(~hearings[-1].tried)
+
+        def evidence() -> Evidence:
+            masses, ran = zip(*((each.masses, each.ran) for each in hearings), strict=True)
+            return Evidence(layout, np.hstack(masses), np.hstack(ran))
+
+        heard = np.concatenate(rows)
+        if any(each.is_tied for each in classifiers):
+            truth = {site: items[heard] for site, items in examples.truth.items()}
+            dependence = fit_dependence(engine, evidence(), truth)
+            for hearing in hearings:
+                weights = dependence.weights(hearing.ran)
+                first = Evidence(layout, hearing.masses, hearing.ran, weights)
+                hearing.in_context(engine, next(engine.solve(first))[1].joint.marginals)
+        return classifiers, evidence(), heard
 
     def classifiers(self, used: Bools) -> list[Classifier]:
         families: dict[tuple[str, tuple[str, ...]], list[Test]] = defaultdict(list)
@@ -147,7 +175,7 @@ class _Trainer:
             targets = {
                 t.name: found for t in tests if (found := family.targets(self.classes[t.name]))
             }
-            if kind in ("gaussian", "mixture"):
+            if kind.split()[0] in ("gaussian", "mixture", "tied"):
                 made += self._gaussians(
                     kind, processes, family, [t for t in tests if t.name in targets], targets
                 )
@@ -165,16 +193,24 @@ class _Trainer:
     ) -> Iterator[Classifier]:
         def one(test: Test) -> Classifier:
             seen, classes = targets[test.name]
-            members = self._examples.truth[test.site] if kind == "mixture" else None
+            truth, planes = self._examples.truth, self._engine.network.context_of(test)
+            members = classes if kind == "gaussian" else truth[test.site]
+            contexts = [truth[plane.name] for plane in planes]
 
             def fit() -> Arrays:
                 values, rows = family.rows(classes >= 0)
-                return fit_gaussians(
-                    values, classes[rows], None if members is None else members[rows], family.copies
-                )
+                keys = mixture_keys(classes[rows], members[rows], family.copies)
+                if not planes:
+                    return fit_gaussians(values, classes[rows], keys, family.copies)
+                from sylkdsl.learning.tying import fit_tied  # it takes numba
 
-            ranks = None if members is None else np.unique(members, return_inverse=True)[1]
-            arrays = self._workshop.keep((kind, family.key, classes, ranks), fit)
+                around = np.column_stack(contexts)[rows]
+                return fit_tied(values, classes[rows], keys, planes, around, family.copies)
+
+            ranks = np.unique(members, return_inverse=True)[1]
+            questions = [repr(plane.refinements) for plane in planes]
+            key = kind, family.key, classes, ranks, contexts, questions
+            arrays = self._workshop.keep(key, fit)
             return Classifier(processes, arrays, {test.name: Head(0, tuple(seen.tolist()))})
 
         return in_parallel(one, tests)

@@ -160,6 +160,12 @@ class Network:
             found.setdefault(test.site, []).append(test)
         return found
 
+    def context_of(self, test: Test) -> list[Plane]:
+        """The planes by which a `tied` test's statistics differ."""
+        kind, *names = test.classifier.split()
+        others = [name for name in names if name not in self.planes_in[test.site]]
+        return [self.planes[name] for name in others] if kind == "tied" else []
+
     def respelled(self, spell: Callable[[str], str]) -> "Network":
         """The same network, with every phone written another way."""
 

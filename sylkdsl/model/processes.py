@@ -1,6 +1,6 @@
 """What a test measures."""
 
-from typing import Literal
+from typing import Literal, NamedTuple
 
 from attrs import frozen
 
@@ -14,6 +14,12 @@ class Window:
     edge: Edge
     part: str
     seconds: float = 0.0
+
+
+class Encoder(NamedTuple):
+    name: str
+    """A folder, or a model on Hugging Face."""
+    layer: int
 
 
 @frozen
@@ -34,3 +40,9 @@ class Measurement:
     @property
     def is_column(self) -> bool:
         return self.function == "column"
+
+    @property
+    def encoder(self) -> Encoder | None:
+        if self.function != "encoder":
+            return None
+        return Encoder(str(self.arguments[0]), int(dict(self.options)["layer"]))

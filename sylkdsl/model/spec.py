@@ -10,7 +10,7 @@ from sylkdsl.errors import SylkError
 from sylkdsl.model.alphabet import OWN_ALPHABET, Alphabet
 from sylkdsl.model.inventory import Inventory, String
 from sylkdsl.model.network import Network
-from sylkdsl.model.processes import Measurement
+from sylkdsl.model.processes import Encoder, Measurement
 from sylkdsl.model.questions import Label, QuestionSet
 from sylkdsl.pictured import Pictured
 from sylkdsl.spelling import suggestion
@@ -53,6 +53,17 @@ class Spec(Pictured):
         if name not in labels:
             raise SylkError(f"there is no label `{name}`. {suggestion(name, labels)}".strip())
         return labels[name]
+
+    @cached_property
+    def used_processes(self) -> Mapping[str, tuple[Measurement, ...]]:
+        used = {name for test in self.network.tests.values() for name in test.processes}
+        return {name: each for name, each in self.processes.items() if name in used}
+
+    @cached_property
+    def encoder(self) -> Encoder | None:
+        """The one that the first pass listens to: of those in use, the deepest."""
+        found = {m.encoder for each in self.used_processes.values() for m in each if m.encoder}
+        return max(sorted(found), key=lambda each: each.layer, default=None)
 
     @cached_property
     def prosodies_of(self) -> Mapping[str, frozenset[str]]:

@@ -181,7 +181,9 @@ def _with_comments(paragraph: list[_Line]) -> str:
     # A comment line, or a change of depth, starts a new column.
     for _, run in groupby(paragraph, lambda line: (bool(line.cells), line.depth)):
         lines = [*run]
-        column = max((w for e in lines if e.comment and (w := width(e.text)) <= _LAST_COLUMN), default=0)
+        column = max(
+            (w for e in lines if e.comment and (w := width(e.text)) <= _LAST_COLUMN), default=0
+        )
         for line in lines:
             gap = " " * (max(column - width(line.text), 0) + _COMMENT_GAP) if line.cells else ""
             rows.append(line.text + gap * bool(line.comment) + line.comment + "\n")

@@ -1,0 +1,1 @@
+"""Edits to a spec that a corpus supports. Each module finds one kind."""
