@@ -18,7 +18,7 @@ def main() -> None:
                 link.parent.mkdir(parents=True, exist_ok=True)
                 link.symlink_to(path)
         rows = []
-        for words in ["train"], ["tree", "accumulate"], ["classify", "--to", "csv"]:
+        for words in ["train"], ["tree", "accumulate"]:
             rows.append([f"`{' '.join(words)}`"])
             for corpus in TRAIN, large:
                 start = perf_counter()

@@ -50,10 +50,10 @@ def new_refinements(study: Study, heard: Heard) -> Iterator[Suggestion]:
 
 
 def idle_tests(study: Study, heard: Heard) -> Iterator[Suggestion]:
-    """From the last to the first, so that only the later of two twins is found idle."""
+    """One after another, so that only one of two twins is found idle."""
     version, planes = study.version, study.spec.network.planes
     loss = heard.loss(study.spec.network.tests, planes)
-    for declaration in [each for each in version.declarations(tree.Test) if each.processes][::-1]:
+    for declaration in (each for each in version.declarations(tree.Test) if each.processes):
         without = version.edited(edit := Edit(old=heading(declaration)))
         if not (without.spec and without.spec.used_processes):
             continue

@@ -193,6 +193,8 @@ def lexemes(source: Source) -> list[Lexeme]:
         text, kind = token.value, kinds.get(id(token)) or _KINDS.get(token.type)
         if kind == "break":
             text = ""
+        elif token.type == "HEADING":
+            text = " ".join(text.split())
         elif kind is None and text[0].isalpha():
             kind, text = "keyword", " ".join(text.split())
         elif kind is None:

@@ -30,11 +30,8 @@ def classes(model, test):
 
 @pytest.mark.parametrize("name", ["abcd", "lmn", "toy"])
 def test_the_papers_specs_are_as_designed(name, data):
-    assert (
-        bundled_specs()[name].read_bytes()
-        == (data.parent / f"design/specs/{name}.sylk").read_bytes()
-    )
-    assert sylkdsl.build(sylkdsl.load(name)).files["network.json"]
+    designed = sylkdsl.load(data.parent / f"design/specs/{name}.sylk")
+    assert sylkdsl.build(designed).files == sylkdsl.build(sylkdsl.load(name)).files
 
 
 def test_two_paths_to_one_set_reach_one_node():

@@ -38,9 +38,9 @@ def test_edits_are_printed_and_made_only_when_asked(sylk):
     (found,) = json.loads(sylk("suggest", "model", SYNTHETIC, *kinds, "--json").stdout)[
         "suggestions"
     ]
-    assert (found["edit"], spec.read_text()) == ("remove test again", before)
-    assert "\n-test again" in sylk("suggest", "model", SYNTHETIC, *kinds, "--apply", spec).stdout
-    assert [*sylkdsl.load(spec).network.tests] == ["lips"]
+    assert (found["edit"], spec.read_text()) == ("remove test lips", before)
+    assert "\n-test lips" in sylk("suggest", "model", SYNTHETIC, *kinds, "--apply", spec).stdout
+    assert [*sylkdsl.load(spec).network.tests] == ["again"]
     after = spec.read_text()
     assert "is not the" in sylk("suggest", "model", SYNTHETIC, "--apply", spec, status=1).stderr
     assert spec.read_text() == after
