@@ -26,7 +26,7 @@ _LINE_START = re.compile(r"\n(?:(?=(?!using\b|with\b)(\w))|(?=[^\S\n]++\w))")
 _MOST_IN_A_BLOCK = 10
 _BLANK = re.compile(r"(?:\s|#[^\n]*)*+")
 _COMMENT = re.compile(r"#[^\n]*")
-_KINDS = dict.fromkeys(["NAME", "PHONE", "QUOTED", "NUMBER", "HEADING"], "word") | {
+_KINDS = dict.fromkeys(["NAME", "PHONE", "QUOTED", "NUMBER"], "word") | {
     "VALUE": "value",
     "NEWLINE": "break",
     "LBRACE": "block",
@@ -194,7 +194,7 @@ def lexemes(source: Source) -> list[Lexeme]:
         if kind == "break":
             text = ""
         elif token.type == "HEADING":
-            text = " ".join(text.split())
+            kind, text = "word", " ".join(text.split())
         elif kind is None and text[0].isalpha():
             kind, text = "keyword", " ".join(text.split())
         elif kind is None:
