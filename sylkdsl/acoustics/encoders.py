@@ -38,10 +38,17 @@ def encode(samples: Track, encoder: Encoder) -> Track:
         # A frame is a little longer than a hop, so the last one needs some silence.
         sound = np.pad(samples[start * _HOP : end * _HOP], (0, 2 * _HOP))
         inputs = extractor(sound, sampling_rate=RATE, return_tensors="pt")
-        with torch.inference_mode():
-            states = network(inputs[network.main_input_name]).last_hidden_state[0].numpy()
-        pieces.append(states[first - start :][: min(size, count - first)].astype(np.float16))
+        with torch.inference_mode(), torch.autocast("cpu", enabled=has_quick_halves()):
+            states = network(inputs[network.main_input_name]).last_hidden_state[0].half().numpy()
+        pieces.append(states[first - start :][: min(size, count - first)])
     return np.concatenate(pieces)
+
+
+def has_quick_halves() -> bool:
+    """Products in bfloat16 take half the time where the processor has them, and elsewhere more."""
+    import torch
+
+    return bool(torch.cpu.get_capabilities().get("avx512_bf16"))
 
 
 @cache

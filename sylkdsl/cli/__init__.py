@@ -5,6 +5,7 @@ Commands import what they need when they run, so that `sylk check` never waits f
 
 import gc
 import io
+import signal
 import sys
 
 import click
@@ -12,33 +13,57 @@ import click
 from sylkdsl.cli import evidence, questions, specs, speech, trees, words, workbench
 from sylkdsl.cli.common import Commands
 
+_TASKS = {
+    "Start": [specs.demo, workbench.new, questions.import_file],
+    "Write a spec": [
+        specs.check,
+        specs.show,
+        workbench.watch,
+        workbench.atlas,
+        workbench.fmt,
+        workbench.diff,
+        workbench.lsp,
+    ],
+    "Try it on words": [words.syllabify, words.coverage],
+    "Make questions and trees": [
+        specs.compile_spec,
+        questions.labels,
+        questions.questions,
+        trees.tree,
+    ],
+    "Classify syllables": [
+        speech.classify,
+        speech.explain,
+        speech.train,
+        speech.evaluate,
+        speech.suggest,
+        evidence.reason,
+    ],
+}
+
 
 @click.group(
-    cls=Commands, context_settings={"help_option_names": ["-h", "--help"], "show_default": True}
+    cls=Commands,
+    tasks=_TASKS,
+    context_settings={"help_option_names": ["-h", "--help"], "show_default": True},
 )
 @click.version_option(package_name="sylkdsl", prog_name="sylk")
 def sylk() -> None:
     """Compile what you know about a language into a refinement network and question sets.
 
-    SPEC is a .sylk file, or the name of a bundled spec such as `english`. Start with `sylk demo`.
+    SPEC is a .sylk file, or the name of a bundled spec such as `english`.
+
+    \b
+    Example: sylk demo
+    Example: sylk compile --help
     """
-
-
-for _command in (
-    *specs.COMMANDS,
-    *workbench.COMMANDS,
-    *words.COMMANDS,
-    *evidence.COMMANDS,
-    *speech.COMMANDS,
-    *trees.COMMANDS,
-    *questions.COMMANDS,
-):
-    sylk.add_command(_command)
 
 
 def main() -> None:
     # A command makes many objects and few cycles, so frequent collection is only a cost.
     gc.set_threshold(200_000, 20, 20)
+    # Like Ctrl-C, so that temporary files are removed.
+    signal.signal(signal.SIGTERM, lambda number, _: sys.exit(128 + number))
     for stream in (sys.stdout, sys.stderr):
         if isinstance(stream, io.TextIOWrapper):
             stream.reconfigure(encoding="utf-8", errors="backslashreplace")  # IPA, also on Windows

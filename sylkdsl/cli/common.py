@@ -1,8 +1,9 @@
 """Options, printing and error handling that the commands share."""
 
 import sys
-from collections.abc import Callable, Iterable, Iterator
+from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from contextlib import contextmanager
+from itertools import chain
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
@@ -11,6 +12,7 @@ import click
 from sylkdsl.diagnostics import Diagnostic, SpecError
 from sylkdsl.errors import SylkError
 from sylkdsl.formats.files import json_text, refuse_to_replace
+from sylkdsl.resources import bundled_models, bundled_specs
 from sylkdsl.views.diagnostics import rendered, tally
 from sylkdsl.views.text import inert
 
@@ -21,6 +23,7 @@ Decorator = Callable[[Callable[..., None]], Callable[..., None]]
 PAGE_SIGN = "Made by sylk"
 PATH = click.Path(path_type=Path, readable=False)
 json_option = click.option("--json", "as_json", is_flag=True, help="Print data only, as JSON.")
+all_option = click.option("--all", "every", is_flag=True, help="List everything in full.")
 alphabet_option = click.option(
     "--alphabet", metavar="NAME", help="The spelling of the phones, in and out."
 )
@@ -48,27 +51,67 @@ best_option = click.option(
 )
 
 
+class Named(click.types.StringParamType):
+    """A file, or the name of something bundled. The shell completes both."""
+
+    def __init__(self, name: str, *bundles: Callable[[], Iterable[str]]) -> None:
+        self.name = name
+        self._bundles = bundles
+
+    def shell_complete(self, ctx: click.Context, param: click.Parameter, incomplete: str) -> Any:
+        from click.shell_completion import CompletionItem
+
+        names = sorted({n for each in self._bundles for n in each() if n.startswith(incomplete)})
+        # Click's scripts offer either words or files, and never both at once.
+        if incomplete and names and not any(Path().glob(f"{incomplete}*")):
+            return [*map(CompletionItem, names)]
+        return [CompletionItem(incomplete, "file")]
+
+
+SPEC, MODEL = Named("spec", bundled_specs), Named("model", bundled_models)
+SPEC_OR_MODEL = Named("spec or model", bundled_specs, bundled_models)
+
+
 class InOrder(click.Group):
     def list_commands(self, ctx: click.Context) -> list[str]:
         return list(self.commands)
 
 
 class Commands(InOrder):
-    """Turns every fault in the input into a message and exit status 1."""
+    """Lists the commands by task, and turns every fault in the input into a message."""
+
+    def __init__(self, *, tasks: Mapping[str, Sequence[click.Command]], **settings: Any) -> None:
+        super().__init__(commands=[*chain(*tasks.values())], **settings)
+        self._tasks = tasks
+
+    def format_commands(self, ctx: click.Context, formatter: click.HelpFormatter) -> None:
+        width = max(map(len, self.commands))
+        for task, commands in self._tasks.items():
+            with formatter.section(task):
+                formatter.write_dl(
+                    [(f"{each.name:{width}}", each.get_short_help_str(200)) for each in commands]
+                )
 
     def invoke(self, ctx: click.Context) -> Any:
         try:
-            return super().invoke(ctx)
+            try:
+                return super().invoke(ctx)
+            finally:
+                sys.stdout.flush()  # here, a full disk can still be reported
         except SpecError as error:
             show_diagnostics(error.diagnostics)
             click.echo(tally(error.diagnostics), err=True)
         except BrokenPipeError:
             raise  # click ends quietly when a reader such as `head` has had enough
         except (SylkError, OSError) as error:
-            click.echo(
-                f"{click.style('error', fg='red', bold=True)}: {inert(str(error))}", err=True
-            )
+            _say_error(str(error))
+        except MemoryError:
+            _say_error("there is not enough memory for this input. Divide it into parts")
         ctx.exit(1)
+
+
+def _say_error(text: str) -> None:
+    click.echo(f"{click.style('error', fg='red', bold=True)}: {inert(text)}", err=True)
 
 
 def together(*options: Decorator) -> Decorator:

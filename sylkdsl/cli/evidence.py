@@ -8,6 +8,7 @@ import click
 
 from sylkdsl.cli.common import (
     PATH,
+    SPEC,
     alphabet_option,
     best_option,
     confidence_option,
@@ -21,7 +22,7 @@ if TYPE_CHECKING:
 
 
 @click.command()
-@click.argument("spec")
+@click.argument("spec", type=SPEC)
 @click.argument("evidence", type=PATH)
 @click.option(
     "--rule",
@@ -81,6 +82,3 @@ def reason(
         raise SylkError(
             f"{name}: total conflict on line{'s' * (len(conflicts) > 1)} {listed(conflicts)}"
         )
-
-
-COMMANDS = (reason,)

@@ -7,7 +7,9 @@ import click
 
 from sylkdsl.cli.common import (
     PATH,
+    SPEC,
     InOrder,
+    all_option,
     alphabet_option,
     data_options,
     guard,
@@ -22,12 +24,15 @@ from sylkdsl.cli.common import (
 )
 
 labels_option = click.option("--labels", type=PATH, help="Sample labels, which show the layout.")
-all_option = click.option("--all", "every", is_flag=True, help="List every finding of each kind.")
 
 
 @click.group(cls=InOrder)
 def questions() -> None:
-    """Check or run an HTK, HTS, Merlin or NNSVS question file."""
+    """Check or run an HTK, HTS, Merlin or NNSVS question file.
+
+    \b
+    Example: sylk questions audit questions.hed
+    """
 
 
 def _show(findings: Any, file: Path, every: bool, as_json: bool) -> None:
@@ -41,7 +46,7 @@ def _show(findings: Any, file: Path, every: bool, as_json: bool) -> None:
 
 @questions.command()
 @click.argument("hed", type=PATH)
-@click.option("--spec", help="Also check the phones and classes against this spec.")
+@click.option("--spec", type=SPEC, help="Also check the phones and classes against this spec.")
 @together(labels_option, alphabet_option, all_option, json_option)
 def audit(hed: Path, every: bool, as_json: bool, **flags: Any) -> None:
     """Find what is wrong in a question file, the worst first.
@@ -112,7 +117,7 @@ def import_file(file: Path, output: Path, every: bool, as_json: bool, **flags: A
 
 
 @click.command()
-@click.argument("spec")
+@click.argument("spec", type=SPEC)
 @click.argument("corpus", type=PATH)
 @click.option("-o", "--output", type=PATH, required=True, metavar="DIR")
 @click.option("--label", "form", metavar="NAME", help="Which of the spec's labels.")
@@ -137,6 +142,3 @@ def labels(spec: str, corpus: Path, output: Path, form: str | None, **flags: Any
         )
     )
     say([f"wrote {output}"])
-
-
-COMMANDS = questions, import_file, labels

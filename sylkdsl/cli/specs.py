@@ -6,13 +6,16 @@ import click
 
 from sylkdsl.cli.common import (
     PATH,
+    SPEC,
     alphabet_option,
     json_option,
     note,
+    overwrite,
     progress_bar,
     say,
     say_json,
     show_diagnostics,
+    together,
 )
 from sylkdsl.diagnostics import Diagnostic, Source, Span
 from sylkdsl.errors import SylkError
@@ -36,7 +39,7 @@ def demo(output: Path) -> None:
 
 
 @click.command()
-@click.argument("spec")
+@click.argument("spec", type=SPEC)
 @json_option
 def check(spec: str, as_json: bool) -> None:
     """Report every error and warning in a spec.
@@ -65,11 +68,12 @@ def check(spec: str, as_json: bool) -> None:
 
 
 @click.command("compile")
-@click.argument("spec")
+@click.argument("spec", type=SPEC)
 @click.option("-o", "--output", type=PATH, default="build", metavar="DIR")
-@alphabet_option
-@json_option
-def compile_spec(spec: str, output: Path, alphabet: str | None, as_json: bool) -> None:
+@together(alphabet_option, overwrite, json_option)
+def compile_spec(
+    spec: str, output: Path, alphabet: str | None, overwrite: bool, as_json: bool
+) -> None:
     """Write network.json, and question sets for six toolkits.
 
     They are for HTK, HTS, Merlin (and nnmnkwii), Kaldi, SphinxTrain and MFA.
@@ -84,7 +88,7 @@ def compile_spec(spec: str, output: Path, alphabet: str | None, as_json: bool) -
     checked = spec_file.check(spec)
     model = checked.require()
     show_diagnostics(checked.diagnostics)
-    files, notes = compile_to(model, output, alphabet)
+    files, notes = compile_to(model, output, alphabet, overwrite=overwrite)
     if as_json:
         say_json({"files": [*files], "notes": notes})
     else:
@@ -94,7 +98,7 @@ def compile_spec(spec: str, output: Path, alphabet: str | None, as_json: bool) -
 
 
 @click.command()
-@click.argument("spec")
+@click.argument("spec", type=SPEC)
 @click.argument("pattern")
 @click.option("--describe", is_flag=True, help="Say instead which features pick out these phones.")
 @alphabet_option
@@ -121,6 +125,3 @@ def show(spec: str, pattern: str, describe: bool, alphabet: str | None, as_json:
     else:
         say(member or "(empty)" for member in members)
         say([counted(len(members), "member")], err=True)
-
-
-COMMANDS = demo, check, compile_spec, show

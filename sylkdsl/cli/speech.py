@@ -8,8 +8,11 @@ from typing import TYPE_CHECKING, Any
 import click
 
 from sylkdsl.cli.common import (
+    MODEL,
     PAGE_SIGN,
     PATH,
+    SPEC,
+    SPEC_OR_MODEL,
     Decorator,
     alphabet_option,
     best_option,
@@ -102,7 +105,7 @@ def _classifier(model: str, flags: dict[str, Any]) -> "Classifier":
 
 
 @click.command()
-@click.argument("spec")
+@click.argument("spec", type=SPEC)
 @click.argument("data", type=PATH)
 @click.option("-o", "--output", type=PATH, required=True, metavar="MODEL")
 @together(reading, *running, overwrite, json_option)
@@ -130,7 +133,7 @@ def train(spec: str, data: Path, output: Path, as_json: bool, **flags: Any) -> N
 
 
 @click.command()
-@click.argument("model")
+@click.argument("model", type=MODEL)
 @click.argument("source", metavar="INPUT", type=PATH)
 @click.option("-o", "--output", type=PATH, help="A file, or a folder for TextGrids and lattices.")
 @click.option(
@@ -196,7 +199,7 @@ def classify(
 
 
 @click.command()
-@click.argument("model", metavar="MODEL|SPEC")
+@click.argument("model", type=SPEC_OR_MODEL, metavar="MODEL|SPEC")
 @click.argument("data", type=PATH)
 @click.option(
     "--folds", type=click.IntRange(2), help="Train SPEC this many times, leaving out speakers."
@@ -233,7 +236,7 @@ def evaluate(
 
 
 @click.command()
-@click.argument("model")
+@click.argument("model", type=MODEL)
 @click.argument("source", metavar="INPUT", type=PATH)
 @click.option("-o", "--output", type=PATH, default="explanation.html", metavar="PAGE")
 @click.option(
@@ -259,7 +262,7 @@ def explain(model: str, source: Path, output: Path, start: float, **flags: Any) 
 
 
 @click.command()
-@click.argument("model")
+@click.argument("model", type=MODEL)
 @click.argument("corpus", type=PATH)
 @click.option(
     "--only",
@@ -296,6 +299,3 @@ def suggest(
         found.apply(spec)
     done = f"; changed {spec}, so train it again" if spec and found.suggestions else ""
     say([counted(len(found.suggestions), "suggestion") + done], err=True)
-
-
-COMMANDS = train, classify, evaluate, explain, suggest

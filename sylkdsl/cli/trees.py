@@ -8,6 +8,7 @@ import click
 from sylkdsl.cli.common import (
     PAGE_SIGN,
     PATH,
+    SPEC,
     InOrder,
     alphabet_option,
     data_options,
@@ -49,6 +50,10 @@ def tree() -> None:
 
     STATS are files from `sylk tree accumulate`, Kaldi's treeacc, or HTK's text models with their
     stats file. Several are added up.
+
+    \b
+    Example: sylk tree accumulate english corpus/ -o stats
+    Example: sylk tree build stats -o trees
     """
 
 
@@ -72,7 +77,7 @@ def _report(statistics: "Statistics", output: Path | None, as_json: bool) -> Non
 
 
 @tree.command()
-@click.argument("spec")
+@click.argument("spec", type=SPEC)
 @click.argument("corpus", type=PATH)
 @click.option("-o", "--output", type=PATH, required=True, metavar="STATS")
 @click.option(
@@ -114,7 +119,7 @@ def stats(sources: tuple[Path, ...], output: Path | None, as_json: bool, **flags
 @tree.command()
 @statistics_argument
 @click.option("-o", "--output", type=PATH, required=True, metavar="TREES")
-@click.option("--spec", help="Take questions and roots from this spec.")
+@click.option("--spec", type=SPEC, help="Take questions and roots from this spec.")
 @click.option("--set", "question_set", metavar="NAME", help="Which of the spec's question sets.")
 @click.option("--questions", type=PATH, help="Kaldi's questions, or an HTK question file.")
 @click.option("--roots", type=PATH, help="Kaldi's roots.")
@@ -375,6 +380,3 @@ def export(trees: Path, to: Any, output: Path, contexts: tuple[Path, ...], **fla
     for each in export_trees(load_trees(trees), to, output, chosen, overwrite=flags["overwrite"]):
         note(each)
     say([f"wrote {output}"])
-
-
-COMMANDS = (tree,)

@@ -6,12 +6,16 @@ import click
 
 from sylkdsl.cli.common import (
     PATH,
+    SPEC,
+    all_option,
     alphabet_option,
     json_option,
+    overwrite,
     phone_tier,
     progress_bar,
     say,
     say_json,
+    together,
     word_tier,
 )
 
@@ -19,13 +23,10 @@ _FAULTS_SHOWN = 15
 
 
 @click.command()
-@click.argument("spec")
+@click.argument("spec", type=SPEC)
 @click.argument("source", metavar="INPUT", type=PATH)
 @click.option("-o", "--output", type=PATH, help="A file, or for TextGrids a folder.")
-@click.option("--overwrite", is_flag=True, help="Replace TextGrids, or the input itself.")
-@alphabet_option
-@phone_tier
-@word_tier
+@together(alphabet_option, phone_tier, word_tier, overwrite)
 def syllabify(
     spec: str,
     source: Path,
@@ -54,13 +55,9 @@ def syllabify(
 
 
 @click.command()
-@click.argument("spec")
+@click.argument("spec", type=SPEC)
 @click.argument("source", metavar="INPUT", type=PATH)
-@click.option("--all", "every", is_flag=True, help="List every fault and every word.")
-@alphabet_option
-@phone_tier
-@word_tier
-@json_option
+@together(alphabet_option, phone_tier, word_tier, all_option, json_option)
 def coverage(
     spec: str,
     source: Path,
@@ -85,6 +82,3 @@ def coverage(
         say_json(found.as_json())
     else:
         say(coverage_summary(found, None if every else _FAULTS_SHOWN))
-
-
-COMMANDS = syllabify, coverage

@@ -8,8 +8,12 @@ from typing import TYPE_CHECKING, Any
 import click
 
 from sylkdsl.cli.common import (
+    MODEL,
     PAGE_SIGN,
     PATH,
+    SPEC,
+    SPEC_OR_MODEL,
+    all_option,
     alphabet_option,
     data_options,
     guard,
@@ -27,7 +31,7 @@ if TYPE_CHECKING:
 
 extras_options = together(
     click.option("--data", type=PATH, help="A lexicon or aligned corpus, for counts and examples."),
-    click.option("--model", help="A trained model, for its confusions."),
+    click.option("--model", type=MODEL, help="A trained model, for its confusions."),
     alphabet_option,
     phone_tier,
     word_tier,
@@ -66,7 +70,7 @@ def new(source: Path | None, output: Path, phones: str | None, vowels: str, **fl
 
 
 @click.command()
-@click.argument("spec")
+@click.argument("spec", type=SPEC)
 @click.option("-o", "--output", type=PATH, default="atlas.html", metavar="PAGE")
 @click.option("--figures", type=PATH, metavar="DIR", help="Also write each figure as an SVG.")
 @together(extras_options, overwrite)
@@ -96,7 +100,7 @@ def atlas(spec: str, output: Path, figures: Path | None, **flags: Any) -> None:
 
 
 @click.command()
-@click.argument("spec")
+@click.argument("spec", type=SPEC)
 @click.option("--port", type=click.IntRange(0, 65_535), default=0, help="0 takes any that is free.")
 @click.option("--open/--no-open", "browse", default=True, help="Open the page in a browser.")
 @extras_options
@@ -134,11 +138,10 @@ def fmt(files: tuple[Path, ...], check: bool) -> None:
 
 
 @click.command()
-@click.argument("old")
-@click.argument("new")
-@click.option("--data", "--lexicon", type=PATH, help="Also list the words that parse differently.")
-@click.option("--all", "every", is_flag=True, help="List every change in full.")
-@together(alphabet_option, phone_tier, word_tier, json_option)
+@click.argument("old", type=SPEC_OR_MODEL)
+@click.argument("new", type=SPEC_OR_MODEL)
+@click.option("--data", type=PATH, help="Also list the words that parse differently.")
+@together(alphabet_option, phone_tier, word_tier, all_option, json_option)
 def diff(old: str, new: str, data: Path | None, every: bool, as_json: bool, **flags: Any) -> None:
     """Compare what two specs mean. Exits 1 if they differ.
 
@@ -169,6 +172,3 @@ def lsp() -> None:
     from sylkdsl.editor.server import server
 
     server.start_io()
-
-
-COMMANDS = new, atlas, watch, fmt, diff, lsp

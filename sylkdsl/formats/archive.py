@@ -12,7 +12,7 @@ from typing import Any, NamedTuple
 import numpy as np
 
 from sylkdsl.errors import SylkError
-from sylkdsl.formats.files import json_text, replacing
+from sylkdsl.formats.files import json_text, replacing, require_version
 
 MOST_UNPACKED = 1_000_000_000
 """Bytes, beyond the size of the file itself."""
@@ -81,8 +81,7 @@ def reading(path: Path, kind: Kind) -> Iterator[Archive]:
                 raise SylkError(f"{path} unpacks to over {MOST_UNPACKED:,} bytes, the limit")
             archive = Archive(file)
             archive.data = json.loads(archive.get_text(kind.description))
-            if (version := archive.data["version"]) > kind.version:
-                raise SylkError(f"{path} has format version {version}; it needs a newer sylk")
+            require_version(archive.data["version"], kind.version, path)
             yield archive
     except (*_DAMAGE, OSError, zipfile.BadZipFile, zlib.error) as error:
         raise SylkError(

@@ -1,6 +1,7 @@
 """Sound files, known by their headers: WAV, FLAC, Ogg, AIFF, MP3 and uncompressed SPHERE."""
 
 import io
+import re
 from pathlib import Path
 from typing import NamedTuple
 
@@ -12,7 +13,12 @@ from sylkdsl.acoustics.spectra import RATE, Track
 from sylkdsl.errors import SylkError
 
 SUFFIXES = frozenset({".wav", ".flac", ".ogg", ".opus", ".sph", ".aif", ".aiff", ".mp3", ".au"})
-_LOWEST_RATE = 4_000
+LOWEST_RATE, HIGHEST_RATE, MOST_HOURS = 4_000, 768_000, 48
+_WRONG_SIZE = re.compile(r"(?:data|SSND|Data Size) +: (\d+) \(should be (\d+)\)")
+_SLOPPY_BYTES = 100
+"""Some programs count the header in the size of the data."""
+_UNKNOWN_SIZE = 0x7F00_0000
+"""A program that writes to a pipe cannot go back, and claims a size of at least this."""
 
 
 class Header(NamedTuple):
@@ -22,9 +28,28 @@ class Header(NamedTuple):
 
 def read_header(path: Path) -> Header:
     with _opened(path) as sound:
-        if sound.samplerate < _LOWEST_RATE:
-            raise SylkError(f"{path} is sampled at {sound.samplerate} Hz, too low to hold speech")
-        return Header(sound.samplerate, sound.frames / sound.samplerate)
+        header = Header(sound.samplerate, sound.frames / sound.samplerate)
+        if not LOWEST_RATE <= header.rate <= HIGHEST_RATE:
+            limits = f"the limits are {LOWEST_RATE:,} and {HIGHEST_RATE:,}"
+            raise SylkError(f"{path} is sampled at {header.rate:,} Hz, and {limits}")
+        if header.seconds > MOST_HOURS * 3600:
+            raise SylkError(f"{path} says that it lasts over {MOST_HOURS} hours, the limit")
+        if _is_cut_short(sound):
+            raise SylkError(f"{path} is cut short. Copy it again, or save what is left of it anew")
+        return header
+
+
+def _is_cut_short(sound: soundfile.SoundFile) -> bool:
+    """libsndfile reads what is there, and says only in its log that there should be more."""
+    for claimed, found in _WRONG_SIZE.findall(sound.extra_info):
+        if int(found) + _SLOPPY_BYTES < int(claimed) < _UNKNOWN_SIZE:
+            return True
+    try:
+        if sound.format == "FLAC" and sound.frames:
+            sound.seek(sound.frames - 1)
+    except soundfile.SoundFileError:
+        return True
+    return "lacks an end-of-stream" in sound.extra_info
 
 
 def read_sound(path: Path, start: float, end: float) -> Track:

@@ -4,7 +4,6 @@ The key also covers the code that makes them, so nothing that another version le
 """
 
 import hashlib
-import io
 import os
 import zipfile
 from collections.abc import Callable
@@ -16,7 +15,7 @@ import numpy as np
 import platformdirs
 
 from sylkdsl.errors import SylkError
-from sylkdsl.formats.files import write_file
+from sylkdsl.formats.files import replacing
 from sylkdsl.learning.classifiers import Arrays
 
 MOST_BYTES = 5_000_000_000
@@ -25,7 +24,8 @@ MOST_BYTES = 5_000_000_000
 def digest(key: object) -> str:
     """Of arrays, and of anything whose `repr` says all about it, in any nesting of lists."""
     if isinstance(key, np.ndarray):
-        data = repr((key.shape, key.dtype.str)).encode() + key.tobytes()
+        content = hashlib.sha256(np.ascontiguousarray(key).data).hexdigest()
+        data = repr((key.shape, key.dtype.str, content)).encode()
     elif isinstance(key, list | tuple):
         data = " ".join(map(digest, key)).encode()
     else:
@@ -77,10 +77,9 @@ class Cache:
 
     def store(self, key: object, arrays: Arrays) -> None:
         if path := self._path(key):
-            buffer = io.BytesIO()
-            np.savez(buffer, **arrays)  # type: ignore[arg-type]
-            with suppress(SylkError):  # a full or read-only cache only costs time
-                write_file(path, buffer.getvalue())
+            # A full or read-only cache only costs time.
+            with suppress(SylkError), replacing(path) as stream:
+                np.savez(stream, **arrays)  # type: ignore[arg-type]
 
     def keep(self, key: object, make: Callable[[], Arrays]) -> Arrays:
         found = self.find(key)
@@ -89,9 +88,9 @@ class Cache:
         return found
 
     def prune(self) -> None:
-        """Drop what was used longest ago, down to the limit."""
+        """Drop what was used longest ago, or left by a killed run, down to the limit."""
         with suppress(OSError):
-            paths = self._folder.glob("*.sylk.npz") if self._folder else []
+            paths = self._folder.glob("*.sylk.npz*") if self._folder else []
             total = 0
             for status, path in sorted(
                 ((p.stat(), p) for p in paths), key=lambda e: -e[0].st_mtime

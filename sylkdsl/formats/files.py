@@ -1,8 +1,8 @@
 """Reading text as people save it, and writing so that no file is ever half there."""
 
 import os
-from collections.abc import Iterable, Iterator
-from contextlib import contextmanager
+from collections.abc import Iterable, Iterator, Mapping
+from contextlib import ExitStack, contextmanager
 from json import JSONEncoder, detect_encoding
 from pathlib import Path
 from threading import get_ident
@@ -11,21 +11,24 @@ from typing import BinaryIO
 from sylkdsl.errors import SylkError
 from sylkdsl.spelling import normalise
 
+MOST_TEXT_BYTES = 2_000_000_000
 _SIGN_WITHIN = 600
 _HANDMADE = (".textgrid", ".sylk")
 
 json_text = JSONEncoder(ensure_ascii=False, check_circular=False).encode
 
 
-def read_text(path: Path, most_bytes: int | None = None) -> str:
+def read_bytes(path: Path, most_bytes: int = MOST_TEXT_BYTES) -> bytes:
     try:
-        with path.open("rb") as stream:
-            data = stream.read(-1 if most_bytes is None else most_bytes + 1)
+        if path.stat().st_size > most_bytes:
+            raise SylkError(f"{path} is larger than {most_bytes:,} bytes, the limit")
+        return path.read_bytes()
     except (OSError, ValueError) as error:
         raise SylkError(f"cannot read {path}: {getattr(error, 'strerror', error)}") from None
-    if most_bytes is not None and len(data) > most_bytes:
-        raise SylkError(f"{path} is larger than {most_bytes:,} bytes, the limit")
-    return decode(data, str(path))
+
+
+def read_text(path: Path, most_bytes: int = MOST_TEXT_BYTES) -> str:
+    return decode(read_bytes(path, most_bytes), str(path))
 
 
 def decode(data: bytes, name: str) -> str:
@@ -72,6 +75,34 @@ def write_file(path: Path, content: str | bytes | Iterable[str]) -> None:
     with replacing(path) as stream:
         for piece in [content] if isinstance(content, str | bytes) else content:
             stream.write(piece.encode() if isinstance(piece, str) else piece)
+
+
+def write_together(texts: Mapping[Path, str], stale: Iterable[Path] = ()) -> None:
+    """Files that belong together. None is replaced until all are written, and the old ones go
+    first, so that even a kill cannot leave some of each. The first is put in place last."""
+    with ExitStack() as stack:
+        for path, text in texts.items():
+            with stack.enter_context(replacing(path)) as stream:
+                stream.write(text.encode())
+        for path in filter(Path.is_file, (*map(Path.resolve, texts), *stale)):
+            path.unlink()
+
+
+@contextmanager
+def locked(folder: Path) -> Iterator[None]:
+    """Waits until no other run is writing a set of files there."""
+    from filelock import FileLock
+
+    try:
+        with FileLock(folder / ".sylk.lock"):
+            yield
+    except OSError as error:
+        raise SylkError(f"cannot write in {folder}: {error.strerror}") from None
+
+
+def require_version(found: int, known: int, name: object) -> None:
+    if found > known:
+        raise SylkError(f"{name} has format version {found}; it needs a newer sylk")
 
 
 def refuse_to_replace(targets: Iterable[Path], inputs: Iterable[Path], sign: str | None) -> None:

@@ -8,7 +8,7 @@ from pathlib import Path
 import numpy as np
 
 from sylkdsl.errors import SylkError
-from sylkdsl.formats.files import decode, read_rows
+from sylkdsl.formats.files import decode, read_bytes, read_rows
 from sylkdsl.formats.treeacc import BINARY
 from sylkdsl.spelling import listed, quoted
 from sylkdsl.trees.forest import NONE, Ask, Forest, Root
@@ -77,7 +77,7 @@ class PhoneReader:
     def questions(self, path: Path) -> list[Ask]:
         """From a set on each line, which is asked at every position, or from
         `compile-questions`."""
-        data = path.read_bytes()
+        data = read_bytes(path)
         if b"<Questions>" not in data[:20]:
             sets = self._sorted(self.phones(path, read_rows(path)))
             columns = [at for at, c in enumerate(self.scheme.columns) if c.offset is not None]

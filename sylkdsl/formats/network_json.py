@@ -7,6 +7,7 @@ from typing import Any
 
 from sylkdsl import bits
 from sylkdsl.errors import SylkError
+from sylkdsl.formats.files import require_version
 from sylkdsl.model.network import (
     DEEPEST_UNIT,
     MOST_MEMBERS,
@@ -95,8 +96,7 @@ def loads(text: str, name: str) -> Network:
         data = json.loads(text)
         if not isinstance(data, dict) or data.get("format") != FORMAT:
             raise SylkError(f"{name} is not a network written by `sylk compile`")
-        if data["version"] > VERSION:
-            raise SylkError(f"{name} has format version {data['version']}; it needs a newer sylk")
+        require_version(data["version"], VERSION, name)
         return _network(data)
     except (
         ValueError,

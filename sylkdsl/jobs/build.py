@@ -7,7 +7,14 @@ from typing import NamedTuple
 
 from sylkdsl.errors import SylkError
 from sylkdsl.formats import hed, network_json, phone_sets
-from sylkdsl.formats.files import read_text, write_file
+from sylkdsl.formats.files import (
+    locked,
+    read_text,
+    refuse_to_replace,
+    require_version,
+    write_file,
+    write_together,
+)
 from sylkdsl.model.spec import Spec
 
 EXPORTS = {
@@ -18,7 +25,7 @@ EXPORTS = {
     "sphinx": phone_sets.sphinx,
     "mfa": phone_sets.mfa,
 }
-_MANIFEST = ".sylk-files.json"
+_MANIFEST, _VERSION = ".sylk-files.json", 1
 
 
 class Build(NamedTuple):
@@ -38,22 +45,26 @@ def build(spec: Spec, alphabet: str | None = None) -> Build:
     return made
 
 
-def compile_to(spec: Spec, folder: str | Path, alphabet: str | None = None) -> Build:
+def compile_to(
+    spec: Spec, folder: str | Path, alphabet: str | None = None, *, overwrite: bool = False
+) -> Build:
     """Write a build, and remove whatever an earlier one wrote there that this one does not."""
     made, folder = build(spec, alphabet), Path(folder)
-    earlier = _listed_files(folder)
-    # The list is written first, so that the next run can clear up after an interrupted one.
-    _list_files(folder, earlier | made.files.keys())
-    for name in earlier:
-        (folder / name).unlink(missing_ok=True)
-    for name, text in made.files.items():
-        write_file(folder / name, text)
-    _list_files(folder, made.files)
+    with locked(folder):
+        earlier = _listed_files(folder)
+        if not overwrite:
+            unlisted = [folder / name for name in made.files if name not in earlier]
+            refuse_to_replace(unlisted, [], f'"format": "{network_json.FORMAT}"')
+        # The list is written first, so that the next run can clear up after an interrupted one.
+        _list_files(folder, earlier | made.files.keys())
+        texts = {folder / name: text for name, text in made.files.items()}
+        write_together(texts, map(folder.joinpath, earlier - made.files.keys()))
+        _list_files(folder, made.files)
     return made
 
 
 def _list_files(folder: Path, names: Iterable[str]) -> None:
-    listing = {"format": "sylk-files", "version": 1, "files": sorted(names)}
+    listing = {"format": "sylk-files", "version": _VERSION, "files": sorted(names)}
     write_file(folder / _MANIFEST, json.dumps(listing, indent=1) + "\n")
 
 
@@ -62,8 +73,10 @@ def _listed_files(folder: Path) -> set[str]:
     if not manifest.is_file():
         return set()
     try:
-        listed = set(json.loads(read_text(manifest))["files"])
-    except (ValueError, LookupError, TypeError):
+        listing = json.loads(read_text(manifest))
+        require_version(listing["version"], _VERSION, manifest)
+        listed = set(listing["files"])
+    except (ValueError, LookupError, TypeError, RecursionError):
         raise SylkError(f"{manifest} is damaged. Delete it, or choose another folder") from None
     ours = [folder / "network.json", *(path for t in EXPORTS for path in (folder / t).glob("*"))]
     return listed & {path.relative_to(folder).as_posix() for path in ours if path.is_file()}

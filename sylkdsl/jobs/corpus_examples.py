@@ -177,7 +177,7 @@ class CorpusExamples:
                 for wanted, values in piece.items():
                     if wanted not in found:
                         count = len(chosen) if wanted[1].by_speaker else chosen.sum()
-                        found[wanted] = np.empty((len(warps), count, values.shape[2]), np.float32)
+                        found[wanted] = np.empty((len(warps), count, values.shape[2]), values.dtype)
                     start, filled[wanted] = filled[wanted], filled[wanted] + values.shape[1]
                     found[wanted][:, start : filled[wanted]] = values
             for wanted in missing:
@@ -241,6 +241,8 @@ class _Measurer:
                     placed = self.placer.from_nuclei(clip, excerpt, nuclei, random)
                 for each in (each for each in self.wanted if each[0] == given):
                     values = excerpt.measure(each[1], placed.placement)
+                    if each[1].encoder and not each[1].by_speaker:
+                        values = values.astype(np.float16)  # as precise as the encoder's own
                     copies[each].append(values if each[1].by_speaker else values[chosen])
         return {each: np.stack(values) for each, values in copies.items()}
 

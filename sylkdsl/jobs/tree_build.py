@@ -9,10 +9,11 @@ from typing import Literal, NamedTuple
 from attrs import evolve
 
 from sylkdsl.errors import SylkError
+from sylkdsl.formats.files import decode, read_bytes
 from sylkdsl.formats.kaldi_trees import PhoneReader, read_phones, state_asks
 from sylkdsl.formats.question_file import has_questions
 from sylkdsl.formats.tree_files import load_own_statistics
-from sylkdsl.formats.treeacc import read_treeacc
+from sylkdsl.formats.treeacc import BINARY, read_treeacc
 from sylkdsl.trees.forest import Ask, Root
 from sylkdsl.trees.scheme import Scheme
 from sylkdsl.trees.statistics import Statistics, add
@@ -81,9 +82,7 @@ def plan_trees(
         raise SylkError("say what to ask, with --spec, --questions or --ask clustered")
     reader = PhoneReader(scheme)
     starts = reader.roots(Path(roots)) if roots else None
-    if questions and has_questions(
-        Path(questions).read_bytes().replace(b"\0", b"").decode(errors="ignore").lstrip("\ufeff")
-    ):
+    if questions and _holds_patterns(Path(questions)):
         from sylkdsl.jobs.tree_questions import from_patterns
 
         asks = from_patterns(Path(questions), reader.scheme, note)
@@ -99,6 +98,11 @@ def plan_trees(
     if not any(at == 0 for each in asks for at, _ in each.conditions):
         asks = state_asks(reader.scheme) + asks
     return Plan(statistics, asks, starts)
+
+
+def _holds_patterns(path: Path) -> bool:
+    data = read_bytes(path)
+    return not data.startswith(BINARY) and has_questions(decode(data, str(path)))
 
 
 def respelling(scheme: Scheme, alphabet: str | None) -> dict[str, str]:

@@ -8,7 +8,7 @@ from typing import Literal
 import numpy as np
 
 from sylkdsl.errors import SylkError
-from sylkdsl.formats.files import refuse_to_replace, write_file
+from sylkdsl.formats.files import locked, refuse_to_replace, write_file, write_together
 from sylkdsl.formats.hed import MOST_LISTED_MODELS
 from sylkdsl.formats.htk_trees import Tied, htk_files
 from sylkdsl.formats.kaldi_trees import tree_text
@@ -44,11 +44,11 @@ def export_trees(
         write_file(path, csv_text(header, rows))
         return []
     files, notes = htk_files(forest, tied)
-    # The folder may well be the one that holds the untied models, under the same name.
-    if not overwrite:
-        refuse_to_replace(map(path.joinpath, files), [], None)
-    for name, text in files.items():
-        write_file(path / name, text)
+    with locked(path):
+        # The folder may well be the one that holds the untied models, under the same name.
+        if not overwrite:
+            refuse_to_replace(map(path.joinpath, files), [], None)
+        write_together({path / name: text for name, text in files.items()})
     return notes
 
 

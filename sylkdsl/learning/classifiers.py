@@ -127,7 +127,9 @@ def fit_perceptron(
     `targets` has a column of classes for each. `widths` divides the values among their
     measurements.
     """
-    centre, spread = values.mean(axis=0), values.std(axis=0)
+    # In blocks, since `std` copies what it is given.
+    blocks = np.array_split(values, 1 + values.shape[1] // 256, axis=1)
+    centre, spread = values.mean(axis=0), np.concatenate([each.std(axis=0) for each in blocks])
     for start, end in pairwise([0, *np.cumsum(widths)]):
         # A column that hardly varies, such as a rare phone's posterior, must not be blown up.
         spread[start:end] = np.maximum(

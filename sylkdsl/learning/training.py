@@ -260,7 +260,8 @@ class _Family:
     def rows(self, wanted: Bools) -> tuple[Track, NDArray[np.intp]]:
         """Every whole copy of some syllables, and which syllable each row is."""
         copies, syllables = np.nonzero(self._whole & wanted)
-        return np.hstack([each.values[copies, syllables] for each in self._measured]), syllables
+        parts = [each.values[copies, syllables] for each in self._measured]
+        return np.concatenate(parts, axis=1, dtype=np.float32), syllables
 
 
 def _skill(evidence: Evidence, test: str, classes: Ints) -> float:

@@ -41,14 +41,16 @@ def untrained(peer, tmp_path):
 
 
 @pytest.mark.parametrize("kind", KINDS)
-def test_each_layer_is_that_of_transformers(untrained, kind):
+@pytest.mark.parametrize(("halves", "tolerance"), [(False, 5e-3), (True, 0.08)])
+def test_each_layer_is_that_of_transformers(untrained, kind, halves, tolerance, monkeypatch):
+    monkeypatch.setattr("sylkdsl.acoustics.encoders.has_quick_halves", lambda: halves)
     folder, model, extractor = untrained(kind)
     sound = np.random.default_rng(0).normal(0, 0.1, 16_000).astype(np.float32)
     inputs = extractor(np.pad(sound, (0, 640)), sampling_rate=16_000, return_tensors="pt")
     whole = model(inputs[model.main_input_name], output_hidden_states=True)
     for layer, expected in enumerate([*whole.hidden_states[:-1], whole.last_hidden_state]):
         found = encode(sound, Encoder(folder, layer))
-        assert found == pytest.approx(expected[0, :50].detach().numpy(), abs=5e-3)
+        assert found == pytest.approx(expected[0, :50].detach().numpy(), abs=tolerance)
 
 
 @pytest.mark.parametrize("kind", ["wav2vec2", "whisper"])
