@@ -7,16 +7,22 @@ import zlib
 from collections.abc import Iterator
 from contextlib import contextmanager
 from pathlib import Path
-from typing import Any, NamedTuple
+from tokenize import TokenError
+from typing import Any, Literal, NamedTuple
 
 import numpy as np
+from msgspec import ValidationError
 
 from sylkdsl.errors import SylkError
 from sylkdsl.formats.files import json_text, replacing, require_version
 
 MOST_UNPACKED = 1_000_000_000
 """Bytes, beyond the size of the file itself."""
-_DAMAGE = (ValueError, LookupError, TypeError, AttributeError, EOFError, MemoryError, RuntimeError)
+LARGEST = 1e100
+"""Of any stored number, so that it can be squared."""
+NUMPY_FAULTS = ValueError, TypeError, EOFError, MemoryError, OverflowError, SyntaxError, TokenError
+"""What a damaged array raises."""
+_DAMAGE = *NUMPY_FAULTS, LookupError, AttributeError, RuntimeError, ValidationError
 
 
 class Kind(NamedTuple):
@@ -49,9 +55,16 @@ class Archive:
             np.save(stream, array)
         return name
 
-    def get(self, name: str) -> Any:
+    def get(self, name: str, kind: Literal["f", "i"], *shape: int | None) -> Any:
+        """An array of finite floats or of integers. None in the shape is any length but 0."""
         with self._file.open(name) as stream:
-            return np.lib.format.read_array(stream, allow_pickle=False)
+            array = np.lib.format.read_array(stream, allow_pickle=False)
+        fits = array.dtype.kind == kind and array.size and array.ndim == len(shape)
+        require(
+            fits and all(n in (None, m) for n, m in zip(shape, array.shape, strict=True)), "arrays"
+        )
+        require(float(array.min()) > -LARGEST and float(array.max()) < LARGEST, "numbers")
+        return array
 
     def put_text(self, name: str, text: str) -> None:
         self._file.writestr(self._entry(name), text)

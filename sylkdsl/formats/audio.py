@@ -49,7 +49,7 @@ def _is_cut_short(sound: soundfile.SoundFile) -> bool:
             sound.seek(sound.frames - 1)
     except soundfile.SoundFileError:
         return True
-    return "lacks an end-of-stream" in sound.extra_info
+    return "end-of-stream" in sound.extra_info.lower()
 
 
 def read_sound(path: Path, start: float, end: float) -> Track:

@@ -59,6 +59,8 @@ def spec_lines(
     label = next((keys.index(name) for name in _PHONE_COLUMNS if name in keys), 0)
     table: dict[str, list[str]] = {}
     for row in rows:
+        if not row[label]:
+            raise SylkError(f"{path}: the row `{' '.join(row).strip():.40}` names no phone")
         if table.setdefault(row[label], row) != row:
             note(f"`{row[label]}` has several rows, and the first is used")
     wanted = [*map(normalise, phones)] if phones else [*table]

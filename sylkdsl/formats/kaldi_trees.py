@@ -78,7 +78,7 @@ class PhoneReader:
         """From a set on each line, which is asked at every position, or from
         `compile-questions`."""
         data = read_bytes(path)
-        if b"<Questions>" not in data[:20]:
+        if not data.startswith(BINARY) and "<Questions>" not in decode(data, str(path))[:20]:
             sets = self._sorted(self.phones(path, read_rows(path)))
             columns = [at for at, c in enumerate(self.scheme.columns) if c.offset is not None]
             return [*state_asks(self.scheme), *(_ask(at, s) for at in columns for s in sets)]
@@ -112,10 +112,11 @@ def state_asks(scheme: Scheme) -> list[Ask]:
 
 
 def _compiled(data: bytes, name: str) -> Iterator[tuple[int, list[list[int]]]]:
-    if not data.rstrip().endswith(b"</Questions>"):
+    text = data.decode("latin-1") if data.startswith(BINARY) else decode(data, name)
+    if not text.rstrip().endswith("</Questions>"):
         raise ValueError("it ends too soon")
     if not data.startswith(BINARY):
-        for key, body in re.findall(r"<Key>\s+(-?\d+)\s+<\w+>([^<]*)", decode(data, name)):
+        for key, body in re.findall(r"<Key>\s+(-?\d+)\s+<\w+>([^<]*)", text):
             yield int(key), [[*map(int, each.split())] for each in re.findall(r"\[([^]]*)]", body)]
         return
     at = 0

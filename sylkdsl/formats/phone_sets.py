@@ -167,6 +167,10 @@ def read_mfa(text: str, path: Path) -> list[list[str]]:
         raise SylkError(f"{path} is not YAML: {' '.join(str(error).split())}") from None
     groups = [*data.values()] if isinstance(data, dict) else data
     lists = isinstance(groups, list) and all(isinstance(group, list) for group in groups)
-    if not groups or not lists or not all(isinstance(p, str) for group in groups for p in group):
+    if (
+        not groups
+        or not lists
+        or not all(p and isinstance(p, str) for group in groups for p in group)
+    ):
         raise SylkError(f"{path} is not a list of groups, each a list of phones")
     return list(groups)

@@ -104,7 +104,10 @@ def held_sources(texts: Sequence[SpecText]) -> tuple[Source, Loader]:
     sources = [Source(each.name, each.text) for each in texts]
 
     def held(importer: Source, target: str, _is_path: bool) -> Source:
-        return sources[texts[sources.index(importer)].imports[target]]
+        number = texts[sources.index(importer)].imports.get(target, -1)
+        if number not in range(len(sources)):
+            raise SylkError(f"`{target}` was not stored with the spec")
+        return sources[number]
 
     return sources[0], held
 

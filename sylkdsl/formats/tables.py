@@ -17,6 +17,7 @@ from sylkdsl.spelling import listed, normalise, quoted, suggestion
 _MISSING = {"", "na", "n/a", "nan", "null", "none", "--undefined--", "?", ".", "-", "#n/a"}
 _THOUSANDS = re.compile(r"-?[1-9]\d{0,2},\d{3}")
 _NUMBER = re.compile(r"[+-]?(\d+[.,]?\d*|[.,]\d+)([eE][+-]?\d+)?")
+LARGEST = 1e15
 _HEADER_WITHIN = 20
 _FORMULA = tuple("=+-@\t\r")
 
@@ -78,6 +79,8 @@ class Table:
                 raise SylkError(
                     f"{self.path}:{line}: {cell!r:.40} in `{column}` is not a plain number"
                 )
+            if cell.lower() not in _MISSING and abs(float(cell.replace(",", "."))) > LARGEST:
+                raise SylkError(f"{self.path}:{line}: {cell:.40} is beyond {LARGEST:g}, the limit")
             if "," in cell and (has_points or may_be_thousands):
                 raise SylkError(
                     f"{self.path}:{line}: the comma in `{cell}` could mark decimals or thousands. "
@@ -86,7 +89,7 @@ class Table:
         plain = [
             np.nan if cell.lower() in _MISSING else float(cell.replace(",", ".")) for cell in cells
         ]
-        return np.clip(plain, -1e30, 1e30).astype(np.float32)
+        return np.array(plain, np.float32)
 
 
 def _key(name: str) -> str:

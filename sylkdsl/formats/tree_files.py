@@ -5,15 +5,17 @@ from typing import Any
 
 import numpy as np
 from attrs import asdict
+from msgspec import convert
 
-from sylkdsl.formats.archive import Kind, reading, require, writing
-from sylkdsl.model.spec import SpecText
+from sylkdsl.evidence.arrays import Floats
+from sylkdsl.formats.archive import Archive, Kind, reading, require, writing
 from sylkdsl.trees.forest import NONE, Ask, Forest
-from sylkdsl.trees.scheme import ABSENT, Column, Scheme
+from sylkdsl.trees.scheme import ABSENT, STATE, Scheme
 from sylkdsl.trees.statistics import Statistics
 
 STATISTICS = Kind("statistics", 1, "sylk tree accumulate")
 TREES = Kind("trees", 1, "sylk tree build")
+_FURTHEST = 1_000
 _TREE_ARRAYS = "roots", "asked", "following", "gains", "counts", "moments"
 
 
@@ -29,16 +31,14 @@ def save_statistics(statistics: Statistics, path: str | Path) -> None:
 def load_own_statistics(path: Path) -> Statistics:
     with reading(path, STATISTICS) as archive:
         scheme = _scheme(archive.data["scheme"])
-        contexts = np.ascontiguousarray(archive.get(archive.data["contexts"]), np.int32)
-        moments = np.ascontiguousarray(archive.get(archive.data["moments"]), float)
-        # The compiled loops check no bounds.
         sizes = [len(column.values) for column in scheme.columns]
-        require(contexts.shape == (len(moments), len(sizes)), "arrays")
+        moments = _moments(archive, scheme)
+        contexts = archive.get(archive.data["contexts"], "i", len(moments), len(sizes))
+        # The compiled loops check no bounds.
         require(contexts.min() >= ABSENT and (contexts < sizes).all(), "contexts")
         require(contexts[:, [0, scheme.centre]].min() > ABSENT, "contexts")
-        _require_moments(scheme, moments)
         require(moments[:, 0].min() > 0, "counts")
-        return Statistics(scheme, contexts, moments)
+        return Statistics(scheme, np.ascontiguousarray(contexts, np.int32), moments)
 
 
 def save_trees(forest: Forest, path: str | Path) -> None:
@@ -57,40 +57,50 @@ def save_trees(forest: Forest, path: str | Path) -> None:
 def load_trees(path: str | Path) -> Forest:
     with reading(Path(path), TREES) as archive:
         data, scheme = archive.data, _scheme(archive.data["scheme"])
-        asks = [
-            Ask(topic, tuple((at, frozenset(values)) for at, values in conditions))
-            for topic, conditions in data["questions"]
-        ]
-        roots, asked, following, gains, counts, moments = (
-            archive.get(data[name]) for name in _TREE_ARRAYS
+        asks = convert(data["questions"], list[Ask])
+        places = [[at for at, _ in ask.conditions] for ask in asks]
+        require(
+            all(p and min(p) >= 0 and max(p) < len(scheme.columns) for p in places), "questions"
         )
+        roots = archive.get(data["roots"], "i", len(scheme.phones), scheme.states)
+        asked, moments = archive.get(data["asked"], "i", None), _moments(archive, scheme)
+        following = archive.get(data["following"], "i", len(asked))
+        gains, counts = (archive.get(data[name], "f", len(asked)) for name in ("gains", "counts"))
         split, nodes = asked != NONE, np.arange(len(asked))
-        require(asked.shape == following.shape == gains.shape == counts.shape, "arrays")
-        require(roots.shape == (len(scheme.phones), scheme.states), "roots")
-        require(max(roots.max(), following[split].max(initial=-1) + 1) < len(asked), "nodes")
-        require((following > nodes)[split].all() and asked.max() < len(asks), "nodes")
-        require(following[~split].max() < len(moments), "leaves")
-        require(all(at < len(scheme.columns) for a in asks for at, _ in a.conditions), "questions")
-        _require_moments(scheme, moments)
-        rest = data["gain"], tuple(data["independent"]), data["edges"]
-        return Forest(scheme, asks, roots, asked, following, gains, counts, moments, *rest)
+        children = np.concatenate([following[split], following[split] + 1])
+        every = np.sort(np.concatenate([np.unique(roots[roots != NONE]), children]))
+        require(np.array_equal(every, nodes) and (following > nodes)[split].all(), "nodes")
+        require(asked.min() >= NONE and asked.max() < len(asks), "nodes")
+        require(np.array_equal(np.unique(following[~split]), np.arange(len(moments))), "leaves")
+        require((gains[split] > 0).all() and moments[:, 0].sum() > 0, "counts")
+        gain, independent, edges = convert(
+            [data["gain"], data["independent"], data["edges"]], tuple[float, tuple[str, ...], bool]
+        )
+        require(set(independent) <= set(scheme.phones) and np.isfinite(gain), "phones")
+        arrays = roots, asked, following, gains, counts, moments
+        return Forest(scheme, asks, *arrays, gain, independent, edges)
 
 
 def _scheme_json(scheme: Scheme) -> dict[str, Any]:
     return asdict(scheme, recurse=False) | {"columns": [*map(asdict, scheme.columns)]}
 
 
-def _scheme(data: dict[str, Any]) -> Scheme:
-    columns = tuple(Column(c["name"], tuple(c["values"]), c["offset"]) for c in data["columns"])
-    texts = tuple(SpecText(*text) for text in data["texts"])
-    lists = {key: tuple(data[key]) for key in ("delimiters", "outcomes")}
-    fields: dict[str, Any] = data | lists | {"columns": columns, "texts": texts}
-    scheme = Scheme(**fields)
+def _scheme(data: object) -> Scheme:
+    scheme = convert(data, Scheme)
+    columns = scheme.columns
     require(scheme.centre and len(scheme.delimiters) == len(columns), "columns")
+    require(columns[STATE].offset is None and all(scheme.delimiters[1:-1]), "columns")
+    require(all(len(c.index) == len(c.values) and all(c.values) for c in columns), "values")
+    require(all(c.offset is None or c.values == scheme.phones for c in columns), "phones")
+    require(all(abs(c.offset or 0) <= _FURTHEST for c in columns), "columns")
+    require(all(np.shape(m) == (len(m), len(m)) for m in scheme.transitions.values()), "states")
+    require(scheme.outcomes or 0 < scheme.floor < np.inf, "variances")
     return scheme
 
 
-def _require_moments(scheme: Scheme, moments: Any) -> None:
-    width = moments.shape[1] - 1
-    fits = width == len(scheme.outcomes) if scheme.outcomes else scheme.floor > 0 and width % 2 == 0
-    require(fits and np.isfinite(moments.sum()), "moments")
+def _moments(archive: Archive, scheme: Scheme) -> Floats:
+    width = 1 + len(scheme.outcomes) if scheme.outcomes else None
+    moments = archive.get(archive.data["moments"], "f", None, width)
+    require(width or (moments.shape[1] % 2 and moments.shape[1] > 1), "moments")
+    require(moments[:, : width or 1].min() >= 0, "counts")
+    return np.ascontiguousarray(moments, float)

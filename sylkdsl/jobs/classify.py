@@ -26,6 +26,7 @@ from sylkdsl.jobs.table_data import TableData
 from sylkdsl.learning.model import TABLE, Given, Model
 from sylkdsl.learning.panel import Judge, Weighing
 from sylkdsl.model.processes import Measurement
+from sylkdsl.spelling import counted, listed
 
 _ROWS_AT_ONCE = 2_000
 _SECONDS_AT_ONCE = 100
@@ -99,6 +100,11 @@ class Classifier:
         model = self.model
         data = TableData(model.spec, source, options.label, options.speaker, model.narrowest)
         note_narrow(data.too_narrow, options.note)
+        if blank := [f"{source}:{line}" for line in data.blank_lines]:
+            rows = counted(len(blank), "row")
+            options.note(
+                f"{rows} with no measurement, and so only the prior: {listed(blank, most=3)}"
+            )
         return data
 
     def recordings(self, source: Path, options: DataOptions) -> list[Recording]:

@@ -188,7 +188,7 @@ class _Tally:
         if not any((each >= 0).any() for each in self._truth):
             raise SylkError("no labelled syllable was found to evaluate")
         engine, counts = self._classifier.judge.engine, self._counts
-        report: Report = defaultdict(dict, syllables=counts["classified"])
+        report: Report = defaultdict(dict, syllables=counts["classified"], nodes={})
         errors = []
         for (name, plane), labels in zip(
             engine.network.planes.items(), np.concatenate(self._truth).T, strict=True

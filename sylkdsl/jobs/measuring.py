@@ -9,6 +9,7 @@ from numpy.random import Generator
 
 from sylkdsl.acoustics.excerpt import FURTHEST_NEIGHBOUR, Excerpt, Placement
 from sylkdsl.acoustics.spectra import FRAME_RATE, Track
+from sylkdsl.errors import SylkError
 from sylkdsl.evidence.arrays import Floats, Ints
 from sylkdsl.formats.audio import read_sound
 from sylkdsl.formats.cache import Cache
@@ -122,6 +123,8 @@ def speaker_norms(
     counts[counts < FEWEST_FOR_A_SPEAKER] = np.nan
     mean = np.where(known, values, 0).sum(axis=0) / counts
     spread = np.sqrt(np.where(known, (values - mean) ** 2, 0).sum(axis=0) / counts) + 1e-6
+    if narrowest is not None and narrowest.shape != spread.shape:
+        raise SylkError("a measurement has other columns than in training. Train the model again")
     if narrowest is not None and (spread < _NARROWER * narrowest).mean() >= 0.25:
         mean[:] = np.nan
     return mean, spread if measurement.by_speaker == "normalised" else np.ones_like(spread)

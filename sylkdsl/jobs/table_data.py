@@ -58,6 +58,7 @@ class TableData:
                 f"{path}:{self.table.lines[self.speakers.index('')]}: `{speaker}` is empty"
             )
         numbers = {name: self.table.numbers(name) for name in columns}
+        self.blank_lines = [*compress(self.table.lines, np.isnan([*numbers.values()]).all(axis=0))]
         self.values: dict[str, list[Track]] = {name: [] for name in processes}
         self.narrowest: dict[str, Track] = {}
         self.too_narrow: list[str] = []

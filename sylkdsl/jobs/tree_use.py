@@ -11,6 +11,7 @@ from sylkdsl.acoustics.spectra import FRAME_RATE
 from sylkdsl.errors import SylkError
 from sylkdsl.evidence.arrays import Floats, Ints
 from sylkdsl.formats import lexicon, textgrid
+from sylkdsl.formats.archive import LARGEST, NUMPY_FAULTS
 from sylkdsl.formats.files import read_text
 from sylkdsl.formats.spec_file import check_texts
 from sylkdsl.formats.textgrid import Interval, TextGrid
@@ -154,9 +155,9 @@ class Chainer:
             return np.vstack([frames for _, frames in frames_of(recording)])
         try:
             frames = np.array(np.load(source) if isinstance(source, str | Path) else source, float)
-        except (ValueError, EOFError, MemoryError) as error:
-            raise SylkError(f"the features cannot be read: {error}") from None
-        if frames.shape[1:] != (size,) or not np.isfinite(frames).all():
+        except NUMPY_FAULTS as error:
+            raise SylkError(f"{source} cannot be read as features: {error}") from None
+        if frames.shape[1:] != (size,) or not (abs(frames) < LARGEST).all():
             raise SylkError(f"the features must be frames × {size} finite numbers")
         return frames
 

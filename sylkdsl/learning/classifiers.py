@@ -12,6 +12,7 @@ from sylkdsl.learning import perceptron
 from sylkdsl.learning.perceptron import Recipe, stored
 
 Arrays = dict[str, Track]
+LAYERS = "layer0", "layer1"
 
 _COVARIANCE_PRIOR = 4
 """A covariance is shrunk to the pooled one as if by this many examples for each dimension."""
@@ -147,12 +148,10 @@ def fit_perceptron(
     counts = [np.bincount(column[column >= 0]) for column in targets.T]
     # A head gives posteriors. Taking out the frequencies that it learned leaves likelihoods.
     layers[-1][-1] = stored(layers[-1][-1] - np.log(np.concatenate(counts) / len(values)))
-    return {"centre": centre, "spread": spread} | {
-        f"layer{at}": each for at, each in enumerate(layers)
-    }
+    return {"centre": centre, "spread": spread} | dict(zip(LAYERS, layers, strict=False))
 
 
 def perceptron_likelihoods(arrays: Arrays, values: Track) -> Floats:
     """Syllables × the classes of every head, side by side."""
-    layers = [arrays[name] for name in ("layer0", "layer1") if name in arrays]
+    layers = [arrays[name] for name in LAYERS if name in arrays]
     return perceptron.logits(layers, (values - arrays["centre"]) / arrays["spread"]).astype(float)

@@ -14,6 +14,7 @@ from numpy.random import Generator
 from sylkdsl.acoustics.encoders import STRIDE
 from sylkdsl.acoustics.excerpt import FURTHEST_NEIGHBOUR, Excerpt
 from sylkdsl.acoustics.spectra import MEL_BANDS, Track, cosines, warping
+from sylkdsl.errors import SylkError
 from sylkdsl.evidence.arrays import Floats, Ints
 from sylkdsl.learning.perceptron import Layers, Recipe, fit, logits, softmax, stored
 from sylkdsl.model.processes import Encoder
@@ -47,6 +48,11 @@ def roles(length: int, nuclei: Floats) -> Ints:
         inside = np.arange(max(start, 0), min(end, length))
         found[inside] = _FIRST + ((inside + 0.5 - start) * 3 / max(end - start, 1)).astype(int)
     return found
+
+
+def widths(phones: int) -> tuple[int, int]:
+    """How many values it takes of the mel spectra, and how many it gives."""
+    return len(_CONTEXT) * MEL_BANDS, phones + 1 + _ROLES
 
 
 def recipe_for(excerpts: Sequence[Frames], encoded: bool) -> Recipe:
@@ -127,6 +133,8 @@ def listen(layers: Layers, encoder: Encoder | None, excerpt: Excerpt) -> tuple[T
         windows: Track = padded[frames[:, None] + _CONTEXT + _MARGIN]
         return windows.reshape(len(frames), -1)
 
+    if encoder and 2 * excerpt.encoded(encoder).shape[1] + 1 != len(layers[0]):
+        raise SylkError(f"`{encoder.name}` is not the encoder that the model was trained with")
     pieces = np.split(np.arange(len(mel)), range(_FRAMES_AT_ONCE, len(mel), _FRAMES_AT_ONCE))
     scores = np.concatenate([logits(layers, inputs(frames)) for frames in pieces])
     return softmax(scores[:, :-_ROLES]), softmax(scores[:, -_ROLES:])

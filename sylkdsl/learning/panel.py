@@ -8,6 +8,7 @@ import numpy as np
 from attrs import field, frozen
 
 from sylkdsl.acoustics.spectra import Track
+from sylkdsl.errors import SylkError
 from sylkdsl.evidence.arrays import Bools, Floats, Ints
 from sylkdsl.evidence.dependence import Dependence
 from sylkdsl.evidence.engine import Engine, Solution
@@ -19,6 +20,7 @@ from sylkdsl.learning.classifiers import (
     gaussian_likelihoods,
     perceptron_likelihoods,
 )
+from sylkdsl.spelling import listed, quoted
 
 Weighing = Literal["fitted", "determinant", "independent"]
 Measure = Callable[[str, Ints], Track]
@@ -93,6 +95,7 @@ class Hearing:
     def masses(self) -> Floats:
         return np.where(self.ran[self._layout.segments.labels], self._said, self._layout.priors)
 
+    @np.errstate(all="ignore")
     def run(self, chosen: Bools) -> None:
         self.tried |= chosen
         for classifier, consulted in zip(self._classifiers, self._consulted, strict=True):
@@ -106,6 +109,7 @@ class Hearing:
             for test, (first, classes) in classifier.heads.items():
                 self._note(test, classes, rows, logs[:, first : first + len(classes)])
 
+    @np.errstate(all="ignore")
     def in_context(self, engine: Engine, masses: Mapping[str, Floats]) -> None:
         """The tied tests speak again, with their leaves weighted by the other planes' masses."""
         for classifier, consulted in zip(self._classifiers, self._consulted, strict=True):
@@ -124,6 +128,11 @@ class Hearing:
     def _inputs(self, classifier: Classifier, rows: Ints) -> tuple[Track, Ints]:
         """Of the syllables that have all its values."""
         values = np.hstack([self._values_of(each, rows) for each in classifier.processes])
+        if values.shape[1] != (trained := len(classifier.arrays["centre"])):
+            raise SylkError(
+                f"{listed(quoted(classifier.processes))} now give {values.shape[1]} values, and "
+                f"the model was trained on {trained}. Train it again"
+            )
         whole = np.isfinite(values).all(axis=1)
         return values[whole], rows[whole]
 
@@ -138,6 +147,9 @@ class Hearing:
 
     def _note(self, test: str, classes: tuple[int, ...], syllables: Ints, logs: Floats) -> None:
         """A class without examples keeps its prior; the others share the rest by Bayes's rule."""
+        # A value so far out that it overflows is no evidence either.
+        if not (sound := np.isfinite(logs.max(axis=1))).all():
+            syllables, logs = syllables[sound], logs[sound]
         rows = self._layout.rows[test].start + np.array(classes)
         priors = self._layout.priors[rows]
         masses = priors * np.exp(logs - logs.max(axis=1, keepdims=True)).T

@@ -66,10 +66,6 @@ class Scheme:
     def states(self) -> int:
         return len(self.columns[STATE].values)
 
-    @property
-    def only_phones(self) -> bool:
-        return all(column.offset is not None for column in self.columns[1:])
-
     def with_phones(self, phones: Iterable[str]) -> "Scheme":
         values = tuple(dict.fromkeys([*self.phones, *phones]))
         columns = (c if c.offset is None else evolve(c, values=values) for c in self.columns)

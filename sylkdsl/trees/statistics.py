@@ -30,13 +30,14 @@ class Statistics:
     def count(self) -> float:
         return float(self.moments[:, 0].sum())
 
-    def pooled(self, columns: Sequence[int] | None = None) -> "Statistics":
-        """One row for each different context, looking only at these columns."""
-        kept = self.contexts.copy()
-        if columns is not None:
-            kept[:, np.setdiff1d(np.arange(kept.shape[1]), columns)] = ABSENT
-        _, firsts, groups = np.unique(sort_keys(kept), return_index=True, return_inverse=True)
-        return Statistics(self.scheme, kept[firsts], totals(self.moments, groups, len(firsts)))
+    def pooled(self) -> "Statistics":
+        """One row for each different context."""
+        _, firsts, groups = np.unique(
+            sort_keys(self.contexts), return_index=True, return_inverse=True
+        )
+        return Statistics(
+            self.scheme, self.contexts[firsts], totals(self.moments, groups, len(firsts))
+        )
 
     def recoded(self, scheme: Scheme) -> "Statistics":
         """In the terms of a scheme that has all of this one's values."""

@@ -33,8 +33,8 @@ def coverage_summary(coverage: "Coverage", most: int | None) -> list[str]:
     """The share that parses, and the faults that cost the most words."""
     # Rounded down, so that 100% means every word.
     share = coverage.parsed * 10_000 // max(coverage.total, 1) / 100
-    words = counted(coverage.total, "word")
-    rows = [f"{coverage.parsed:,} of {words} parse ({share:g}%), read as `{coverage.alphabet}`"]
+    words = f"{counted(coverage.total, 'word')} parse{'s' * (coverage.total == 1)}"
+    rows = [f"{coverage.parsed:,} of {words} ({share:g}%), read as `{coverage.alphabet}`"]
     faults: dict[tuple[str, str], list[Unparsed]] = defaultdict(list)
     for failure in coverage.failures:
         faults[failure.reason, failure.cluster].append(failure)

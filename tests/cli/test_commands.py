@@ -1,9 +1,14 @@
 import json
+import re
+import shlex
 import subprocess
 import sys
 from pathlib import Path
 
 import pytest
+from click.testing import CliRunner
+
+from sylkdsl.cli import sylk as sylk_command
 
 MA1 = '{"ma1": {"A": 0.3, "B": 0.3, "CD": 0.4}}'
 
@@ -135,3 +140,37 @@ def test_a_file_cannot_drive_the_terminal(sylk):
 def test_the_demo_hears_cat(sylk):
     assert "onset: K   peak: AE  coda: T" in sylk("demo", "-o", "tour").stdout
     assert Path("tour/kaldi/questions.int").is_file()
+
+
+def every_command(group=sylk_command, path=()):
+    for name, command in group.commands.items():
+        yield (*path, name), command
+        yield from every_command(command, (*path, name)) if hasattr(command, "commands") else ()
+
+
+@pytest.mark.parametrize(
+    ("path", "command"), [*every_command()], ids=lambda each: getattr(each, "name", "")
+)
+def test_each_help_has_an_example_that_the_command_accepts(sylk, path, command):
+    examples = re.findall("Example: (.*)", sylk(*path, "--help").stdout)
+    assert examples
+    for words in map(shlex.split, examples if path != ("lsp",) else ()):
+        assert words[: len(path) + 1] == ["sylk", *path]
+        command.make_context("sylk", words[len(path) + 1 :])
+
+
+@pytest.mark.parametrize(
+    ("typed", "offered"),
+    [
+        ("tree bu", "plain,build"),
+        ("check ja", "plain,japanese"),
+        ("classify en", "plain,english"),
+        ("check my", "file,my"),
+        ("reason abcd - --rule d", "plain,dempster"),
+    ],
+)
+def test_the_shell_completes(tmp_path, monkeypatch, typed, offered):
+    monkeypatch.chdir(tmp_path)
+    asked = {"COMP_WORDS": f"sylk {typed}", "COMP_CWORD": str(len(typed.split()))}
+    result = CliRunner().invoke(sylk_command, env={"_SYLK_COMPLETE": "bash_complete", **asked})
+    assert result.stdout.split() == [offered]

@@ -78,7 +78,10 @@ def in_archive(content, random):
 
 
 def repacked(content, name, new):
-    with zipfile.ZipFile(io.BytesIO(content)) as old, zipfile.ZipFile(stream := io.BytesIO(), "w") as file:
+    with (
+        zipfile.ZipFile(io.BytesIO(content)) as old,
+        zipfile.ZipFile(stream := io.BytesIO(), "w") as file,
+    ):
         for each in old.namelist():
             file.writestr(each, new if each == name else old.read(each))
     return stream.getvalue()

@@ -1,4 +1,4 @@
-"""Whatever a file holds, a command gives a result or a message. Specs are fuzzed in tests/syntax."""
+"""Whatever a file holds, a command gives a result or a message. For specs, see tests/syntax."""
 
 import pytest
 from hypothesis import given, note, settings

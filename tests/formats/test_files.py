@@ -12,6 +12,7 @@ from sylkdsl.formats import network_json
 from sylkdsl.formats.evidence_lines import result_line
 from sylkdsl.formats.files import decode
 from sylkdsl.resources import bundled_specs
+from tests.faults.damage import in_json
 from tests.support.worlds import randoms
 
 STORED = Path(__file__).with_name("network-v1.json")
@@ -68,21 +69,11 @@ def test_a_newer_format_is_refused():
         network_json.loads(STORED.read_text().replace('"version": 1', '"version": 2'), "stored")
 
 
-def places(value):
-    for key in list(value) if isinstance(value, dict) else range(len(value)):
-        yield value, key
-        if isinstance(value[key], dict | list):
-            yield from places(value[key])
-
-
 @settings(max_examples=400)
 @given(randoms, st.sampled_from(["constrained", "dempster"]))
 def test_a_damaged_network_is_refused_or_still_conserves_mass(random, rule):
-    stored = json.loads(STORED.read_text())
-    holder, key = random.choice(list(places(stored)))
-    holder[key] = random.choice([None, -1, 0, 1, 3, 10**30, 0.5, "m", "", [], [0], [[0]], {}])
     try:
-        network = network_json.loads(json.dumps(stored), "stored")
+        network = network_json.loads(in_json(STORED.read_text(), random).decode(), "stored")
     except SylkError:
         return
     evidence = {

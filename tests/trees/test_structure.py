@@ -1,0 +1,329 @@
+"""Contexts, look-up and the smoothed baselines, against hand calculations."""
+
+from math import log, pi
+
+import numpy as np
+import pytest
+from attrs import evolve
+from pytest import approx
+
+import sylkdsl
+from sylkdsl import Growth, SylkError, grow
+from sylkdsl.trees import baselines, hmm
+from sylkdsl.trees.clustering import clustered_asks
+from sylkdsl.trees.forest import NONE, Ask, Root
+from sylkdsl.trees.scheme import ABSENT, EDGE, Column, Scheme, states_column, window
+from sylkdsl.trees.statistics import add, log_likelihoods, sort_keys, sparsity
+from tests.trees.test_growth import LEFT, RIGHT, ask, discrete, grown, on_left, world
+
+
+def spread(**means):
+    """Two frames of variance 1 around each mean. A name is a context, with `_` for `-`."""
+    return sylkdsl.gather((n.replace("_", "-"), 1, np.c_[[x - 1, x + 1]]) for n, x in means.items())
+
+
+def around(contexts):
+    return sylkdsl.gather((n, state, np.c_[[x - 1, x + 1]]) for (n, state), x in contexts.items())
+
+
+@pytest.mark.parametrize(
+    ("label", "values"),
+    [
+        ("s^m-a+t=p", "s m a t p"),
+        ("a", f"{EDGE} {EDGE} a {EDGE} {EDGE}"),
+        ("m-a+t", f"{EDGE} m a t {EDGE}"),
+        ("ax-h-ax-h+t", f"{EDGE} ax-h ax-h t {EDGE}"),
+    ],
+)
+def test_a_label_is_read_and_written_as_htk_does(label, values):
+    scheme = window(range(-2, 3), [EDGE, "ax-h"], 1, "")
+    assert (scheme.read(label), scheme.written(values.split())) == (values.split(), label)
+
+
+def test_a_label_with_other_fields_and_wider_windows():
+    columns = states_column(1), Column("C", (EDGE, "a"), 0), Column("n", ("1",))
+    scheme = Scheme(columns, ("<", "/A:", ">"), "")
+    assert (scheme.read("<a/A:1A>"), scheme.written(["a", "1"])) == (["a", "1A"], "<a/A:1>")
+    with pytest.raises(SylkError, match="of the form <C/A:n>"):
+        scheme.read("a")
+    wide = window(range(-3, 4), [EDGE], 2, "")
+    assert wide.written([each.name for each in wide.columns[1:]]) == "LLL^LL^L-C+R=RR=RRR"
+    assert wide.columns[0].values == ("1", "2")
+
+
+def test_an_unknown_phone_is_named_with_its_alphabet():
+    scheme = window(range(1), [EDGE, "AH", "T"], 1, "")
+    with pytest.raises(SylkError, match=r"`q`\. The choices are `AH` and `T`\.$"):
+        scheme.require_phone("q")
+    with pytest.raises(SylkError, match="`q`, in the alphabet `arpabet`"):
+        evolve(scheme, alphabet="arpabet").require_phone("q")
+
+
+def test_gathering_counts_frames_and_marks_phones_without_context():
+    found = sylkdsl.gather([("s^p-a+t", 2, [[1, 2], [3, 4]]), ("a", 1, [5, 6]), ("sil", 1, [0, 0])])
+    assert found.scheme.features == "2 dimensions"
+    assert found.scheme.phones == (EDGE, "a", "p", "s", "sil", "t")
+    rows = dict(zip(map(tuple, found.contexts.tolist()), found.moments.tolist(), strict=True))
+    assert rows == {
+        (1, 3, 2, 1, 5): [2, 4, 6, 10, 20],
+        (0, 0, 0, 1, 0): [1, 5, 6, 25, 36],
+        (0, ABSENT, ABSENT, 4, ABSENT): [1, 0, 0, 0, 0],
+    }
+
+
+@pytest.mark.parametrize(
+    ("items", "floor", "cause"),
+    [
+        ([("a", 1, [1]), ("a", 1, [1, 2])], 1, "of one size"),
+        ([("a", 1, [1]), ("a", 0, [1])], 1, "count from 1"),
+        ([("a", 1, [1])], 0, "floor"),
+        ([("a", 1, [np.inf])], 1, "not finite"),
+        ([("a", 1, np.zeros((0, 1)))], 1, "no frames"),
+    ],
+)
+def test_what_cannot_be_gathered(items, floor, cause):
+    with pytest.raises(SylkError, match=cause):
+        sylkdsl.gather(items, floor)
+
+
+def test_a_context_without_frames_is_dropped():
+    assert sylkdsl.gather([("a", 1, [2]), ("b", 1, np.zeros((0, 1)))]).moments.tolist() == [
+        [1, 2, 4]
+    ]
+
+
+@pytest.mark.parametrize(("highest", "columns"), [(2, 3), (99_999, 9)])
+def test_keys_sort_as_their_contexts_do(highest, columns):
+    contexts = np.random.default_rng(0).choice([-1, 0, highest], (300, columns)).astype(np.int32)
+    expected = np.unique(contexts, axis=0, return_inverse=True)[1].ravel()
+    assert np.array_equal(np.unique(sort_keys(contexts), return_inverse=True)[1], expected)
+
+
+def test_discrete_statistics_add_up_by_label_and_score_with_one_more_of_each():
+    other = discrete(p=(3, 1))
+    other = evolve(other, scheme=evolve(other.scheme, outcomes=("y", "z")))
+    total = add([discrete(p=(2, 5)), other])
+    assert (total.scheme.outcomes, total.moments.tolist()) == (("x", "y", "z"), [[11, 2, 8, 1]])
+    score = log_likelihoods(total.scheme, total.moments, np.array([[3, 1, 0, 2]]))
+    assert score == approx(log(3 / 14) + 2 * log(2 / 14))
+    assert grown(discrete(p=(2, 5)), []).score(other) == approx((3 * log(6 / 10) + log(1 / 10)) / 4)
+    assert sparsity(discrete(p=(9, 1), t=(9, 0))) == (19, 2, 1, 10, 0)
+
+
+def test_statistics_of_other_kinds_do_not_add_up():
+    one = spread(p_a=0)
+
+    def changed(statistics=one, **fields):
+        return evolve(statistics, scheme=evolve(statistics.scheme, **fields))
+
+    assert add([one, changed(alphabet="ipa", floor=0.5)]).scheme.floor == 0.5
+    with pytest.raises(SylkError, match="alphabet: ipa and timit"):
+        add([changed(alphabet="ipa"), changed(alphabet="timit")])
+    two = around({("p-a", 2): 0})
+    assert add([one, two]).scheme.states == 2
+    with pytest.raises(SylkError, match="have 1 and 2 states"):
+        add([changed(label="biphone"), two])
+
+
+def test_paths_earnings_and_lookup_tell_the_same_tree():
+    forest = grown(spread(p_a=0, t_a=4, k_a=100, b_a=300), ["b", "k", "p", "q"], min_gain=0)
+
+    def said(path):
+        return " ".join(each.topic if yes else f"-{each.topic}" for each, yes in path)
+
+    nodes = list(forest.paths(0))
+    assert [said(path) for _, path in nodes] == [
+        "",
+        "b",
+        "-b",
+        "-b k",
+        "-b -k",
+        "-b -k p",
+        "-b -k -p",
+    ]
+    ((path, leaf),) = forest.lookup("p-a")
+    assert (said(path), leaf, forest.tied([("t", "a"), ("b", "a")])) == ("-b -k p", 2, [(3,), (0,)])
+    fits = [n * log(1 + np.var([0, 4, 100, 300][:n])) for n in (1, 2, 3, 4)]
+    gains = {name: share * fits[-1] for (name, _), _, share in forest.earnings()}
+    assert gains == approx(dict(zip("pkb", np.diff(fits), strict=True)))
+    assert [(a.name(forest.scheme), n) for a, n, _ in forest.earnings()] == [
+        ("L-k", 1),
+        ("L-b", 1),
+        ("L-p", 1),
+    ]
+    with pytest.raises(SylkError, match="no phone `q`"):
+        forest.lookup("q-a")
+    with pytest.raises(SylkError, match="no tree is for state 1 of `p`"):
+        forest.tied([("t", "a"), ("t", "p"), ("t", "k")])
+
+
+def test_roots_states_and_phones_without_data():
+    contexts = {("p-a+t", 1): 0, ("p-a+t", 2): 2, ("t-i+p", 2): 4, ("sil", 3): 6}
+    statistics = around(contexts)
+    roots = [Root(("a",), shared=True), Root(("i",)), Root(("p", "t")), Root(("sil",))]
+    forest = grow(statistics, [], roots, Growth())
+    assert [forest.states_of(each) for each in ("a", "i", "p", "sil")] == [2, 2, 2, 3]
+    assert forest.tied([("p", "a", "t"), (EDGE, "sil", EDGE)]) == [(0, 0), (5, 6, 7)]
+    assert (forest.phones_without_data(), forest.independent, forest.edges) == (
+        ["p"],
+        ("sil",),
+        False,
+    )
+    assert forest.models[3] == approx([1, 3, 15])
+    assert grow(around(contexts | {("a+t", 1): 0}), [], roots, Growth()).edges
+    labelled = evolve(statistics, scheme=evolve(statistics.scheme, label="triphone"))
+    assert grow(labelled, [], roots, Growth()).states_of("a") == 3
+    moves = evolve(statistics.scheme, transitions={"i": np.eye(5).tolist()})
+    assert grow(evolve(statistics, scheme=moves), [], roots, Growth()).states_of("i") == 3
+
+
+@pytest.mark.parametrize(
+    ("roots", "growth", "cause"),
+    [
+        (["a", "a"], {}, "in two roots"),
+        (["p"], {}, "no root holds `a`"),
+        (["a", "p"], {"max_leaves": 1}, "roots alone are 2 leaves"),
+        (["a"], {"mdl": -1}, "not below 0"),
+    ],
+)
+def test_what_cannot_be_grown(roots, growth, cause):
+    with pytest.raises(SylkError, match=cause):
+        grow(spread(p_a=0), [], [Root((each,)) for each in roots], Growth(**growth))
+
+
+def test_a_root_may_be_kept_whole_and_a_budget_may_allow_no_split():
+    statistics, asks = spread(p_a=0, t_a=50), [ask(LEFT, "p")]
+    assert grow(statistics, asks, [Root(("a",), split=False)], Growth(min_gain=0)).leaves == 1
+    assert grow(statistics, asks, [Root(("a",))], Growth(max_leaves=1)).leaves == 1
+
+
+def test_the_default_stops():
+    for frames, leaves in (20, 2), (19, 1):
+        assert grown(on_left(p=[0] * frames, t=[9] * 40), ["p"]).leaves == leaves
+    for mean, leaves in (0.92, 2), (0.89, 1):
+        # The gain is 20 ln(1 + mean² / 4), and two parameters cost ln 40.
+        assert grown(on_left(p=[-1, 1] * 10, t=[mean - 1, mean + 1] * 10), ["p"]).leaves == leaves
+    assert [grown(discrete(p=(n, 0), t=(0, 9)), ["p"]).leaves for n in (2, 1)] == [2, 1]
+    # One parameter costs ln(8) / 2 = 1.04. These gain 1.046 and 0.27.
+    assert [grown(discrete(p=(3, 1), t=t), ["p"]).leaves for t in ((1, 3), (2, 2))] == [2, 1]
+    assert grown(discrete(p=(2, 0), t=(60, 45)), ["p"], criterion="bayesian").leaves == 2
+
+
+def test_merging_stops_at_the_limit_that_growth_had():
+    """/p/ and /b/ are pooled at a loss of 2 ln 2, and no split is as weak as that."""
+    statistics = spread(p_a=0, t_a=10, k_a=20, b_a=2)
+
+    def leaves(**growth):
+        return grown(statistics, ["pt", "pk"], merge=True, **growth).leaves
+
+    assert [leaves(min_gain=2 * log(2) * k) for k in (0.99, 1.01)] == [4, 3]
+    assert [leaves(mdl=2 * log(2) / log(8) * k) for k in (0.99, 1.01)] == [4, 3]
+    assert leaves(min_gain=0) == leaves(max_leaves=4, min_gain=0.1) == 3
+    assert leaves(prune_on=statistics, min_gain=0.1) == 3
+    counts = discrete(p=(9, 0), t=(0, 9), k=(5, 5), b=(8, 1))
+    growth = {"merge": True, "min_gain": 0.01}
+    assert grown(counts, ["pt", "pk"], **growth).leaves == 4
+    assert grown(counts, ["pt", "pk"], criterion="gain-ratio", **growth).leaves == 3
+
+
+def test_of_equal_questions_the_first_on_the_leftmost_field_wins():
+    statistics = around({("p-a+p", 1): 0, ("t-a+t", 1): 9})
+    asks = [ask(RIGHT, "p"), ask(LEFT, "t"), ask(LEFT, "p")]
+    assert grow(statistics, asks, [Root(("a",))], Growth(min_gain=0)).asked[0] == 1
+
+
+def test_a_position_that_some_context_lacks_is_not_asked():
+    statistics = around({("p-a", 1): 0, ("t-a", 1): 9, ("sil", 1): 50})
+    compound = Ask("both", ask(LEFT, "p").conditions + ask(2, "a").conditions)
+    asks, roots = [ask(LEFT, "p"), compound], [Root(("a", "sil"))]
+    assert grow(statistics, asks, roots, Growth(min_gain=0)).leaves == 1
+    forest = grow(statistics, [*asks, ask(2, "a")], roots, Growth(min_gain=0))
+    assert (forest.asked.tolist(), forest.independent) == ([2, 0, NONE, NONE, NONE], ())
+
+
+@pytest.mark.parametrize("seed", range(3))
+def test_a_budget_takes_the_first_splits_of_full_growth(seed):
+    plan = world(seed, 12)
+    leaves = grow(*plan, Growth(min_gain=0, merge=False)).leaves
+    gains = [
+        grow(*plan, Growth(max_leaves=n, merge=False)).gain for n in range(leaves - 2, leaves + 2)
+    ]
+    assert gains[0] < gains[1] < gains[2] == gains[3]
+
+
+def test_a_neighbour_is_clustered_by_its_near_end_and_its_middle():
+    sounds = {"m": (0, 0, 0), "n": (1, 50, 90), "p": (50, 51, 1), "t": (52, 1, 91)}
+    statistics = around(
+        {(f"m-{p}+m", at): x for p, means in sounds.items() for at, x in enumerate(means, 1)}
+    )
+    asks = clustered_asks(statistics, [], [Root((each,)) for each in sounds])
+
+    def asked(column):
+        return {a.topic for a in asks if a.conditions[0][0] == column}
+
+    middles = {*sounds, "{m and t}", "{n and p}"}
+    assert asked(LEFT) == middles | {"{m and p}", "{n and t}"}
+    assert asked(RIGHT) == asked(2) == middles | {"{m and n}", "{p and t}"}
+    assert [len(each.conditions[0][1]) for each in asks[:8]] == [2] * 4 + [1] * 4
+
+
+def test_clusters_keep_a_roots_labels_and_say_how_they_differ_from_a_class():
+    statistics = spread(p_m=0, p_M=0, p_n=1, p_l=9, p_p=90, p_t=91)
+    declared = [ask(LEFT, "mnl"), ask(LEFT, "p"), ask(2, "pt"), ask(LEFT, "mnlpt")]
+    roots = [Root(("m", "M")), *(Root((each,)) for each in "nlpt")]
+    found = {a.topic: a.conditions[0][1] for a in clustered_asks(statistics, declared, roots)[:8]}
+    assert found["mnl without l"] == set("mMn")
+    assert {"mnl", "{p and t}", "m"} < found.keys()
+
+
+def test_discrete_neighbours_are_clustered_by_their_effect():
+    statistics = discrete(p=(9, 1), t=(8, 1), k=(0, 9))
+    asks = clustered_asks(statistics, [], [Root((each,)) for each in "aptk"])
+    assert [each.topic for each in asks] == ["{p and t}", "p", "t", "k"]
+
+
+def normal(x, mean, variance):
+    return -((x - mean) ** 2 / variance + log(2 * pi * variance)) / 2
+
+
+def test_back_off_goes_left_then_to_the_phone_then_to_everything():
+    observed = {"p-a+t": [-1, 1] * 50, "p-a+k": [4, 6], "t-a+t": [9, 11], "p-i+t": [20]}
+    training = sylkdsl.gather((name, 1, np.c_[x]) for name, x in observed.items())
+    frames = [np.concatenate([*observed.values()][:n]) for n in range(1, 5)]
+    expected = {"p-a+t": frames[0], "p-a+k": frames[1], "t-a+t": frames[2], "p-u+t": frames[3]}
+    for name, data in expected.items():
+        scores = sylkdsl.baselines([training], sylkdsl.gather([(name, 1, [3])]))
+        assert scores["back-off"] == approx(normal(3, data.mean(), data.var()))
+    scores = sylkdsl.baselines([training], sylkdsl.gather([("t-i+t", 1, [20])]))
+    assert scores["monophones"] == approx(normal(20, 20, 0.01))
+
+
+def test_deleted_blocks_choose_how_far_to_trust_a_context():
+    agreeing, swapped = spread(p_a=0, t_a=10), spread(p_a=10, t_a=0)
+    scores = sylkdsl.baselines([agreeing] * 3, on_left(p=[0]))
+    assert scores["back-off"] == approx(normal(0, 0, 1))
+    # 98% of the context's moments, and 2% of the phone's.
+    assert scores["deleted interpolation"] == approx(normal(0, 0.1, 0.98 + 0.02 * 51 - 0.01))
+    scores = sylkdsl.baselines([agreeing, swapped, spread(p_a=5, t_a=5)], on_left(p=[0]))
+    assert [*scores.values()] == approx([normal(0, 5, 1 + 50 / 3)] * 3)
+
+
+def test_moments_are_mixed_by_buckets_of_counts():
+    counts = np.c_[[0, 1, 2, 3, 7, 1e9]]
+    assert baselines._buckets(counts).tolist() == [0, 1, 1, 2, 3, 11]
+    specific, general = np.array([[1.0, 2, 4], [0, 0, 0]]), np.array([[4.0, 0, 8]] * 2)
+    mixed = baselines._mixed(specific, general, np.full(2, 0.25))
+    assert mixed == approx(np.array([[4, 2, 10], [4, 0, 8]]))
+
+
+def test_a_path_may_take_or_leave_each_optional_stretch(monkeypatch):
+    forest = grown(on_left(p=[-2, 2], t=[47, 53]), ["p"], min_gain=0)
+    leaves, optional = np.array([1, 0, 1, 1, 0, 1]), [range(1), range(2, 4), range(5, 6)]
+    for frames, path in ([50, 1, 49, 50, 0, 50], range(6)), ([1, 0], [1, 4]):
+        total, found = hmm.viterbi(forest, leaves, np.c_[frames], optional)
+        fits = [normal(x, 0, 4) if x < 9 else normal(x, 50, 9) for x in frames]
+        assert (found.tolist(), total) == ([*path], approx(sum(fits) + len(frames) * log(0.25)))
+    monkeypatch.setattr(hmm, "MOST_CELLS", 12)
+    assert len(hmm.viterbi(forest, leaves, np.zeros((2, 1)), optional)[1]) == 2
+    with pytest.raises(SylkError, match="the limit"):
+        hmm.viterbi(forest, leaves, np.zeros((3, 1)), optional)
