@@ -1,7 +1,7 @@
 PYTHON ?= python3
 BIN := .venv/bin
 
-.PHONY: demo test lint bench model
+.PHONY: demo test lint bench figures mutants model
 
 demo: .venv/has-core
 	$(BIN)/sylk demo
@@ -16,7 +16,13 @@ lint: .venv/has-lint
 	$(BIN)/lint-imports
 
 bench: .venv/has-bench
-	for name in compiler reasoning words speech trees questions encoders suggestions scale; do $(BIN)/python benchmarks/$$name.py || exit; done
+	$(BIN)/python benchmarks/commands.py
+
+figures: bench
+	for name in compiler reasoning speech trees encoders suggestions; do $(BIN)/python benchmarks/$$name.py || exit; done
+
+mutants: .venv/has-test
+	$(BIN)/python benchmarks/mutants.py
 
 model: .venv/has-core
 	$(BIN)/sylk train english ../shared/data/english/train -o sylkdsl/models/english.sylkmodel

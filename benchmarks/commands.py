@@ -16,7 +16,7 @@ from timing import ROOT, measured, table
 import sylkdsl
 
 HERE = Path(__file__).parent.resolve()
-ROUNDS, ENOUGH_SECONDS = 5, 6
+ROUNDS, ENOUGH_SECONDS = 5, 2
 
 
 class Case(NamedTuple):

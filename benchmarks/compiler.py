@@ -1,6 +1,5 @@
 """Checking and compiling, beside the time that importing Lark takes."""
 
-import random
 import shutil
 import sys
 from itertools import count
@@ -11,25 +10,6 @@ from timing import SYLK, command, seconds, table
 
 import sylkdsl
 from sylkdsl.editor.project import Project
-
-
-def long_spec(lines: int) -> str:
-    """Classes that each use a later one, with assertions, refinements and tests among them."""
-    draw = random.Random(lines)
-    phones = [f"p{n}" for n in range(40)]
-    rows = [f"phone {' '.join(phones)}", "constituent x = any any?"]
-    for n in range(lines // 4):
-        some = " ".join(draw.sample(phones, 5))
-        later = (
-            f"c{n + 1} - {{{' '.join(draw.sample(phones, 12))}}} | " if n + 1 < lines // 4 else ""
-        )
-        rows += [
-            f"class c{n} = {later}{{{some}}}",
-            f"assert {{{some}}} <= c{n}",
-            f"refine x by r{n} {{ yes{n} = c{n} ..., no{n} = else }}",
-            f"test t{n} at x by r{n}",
-        ]
-    return "\n".join(rows)
 
 
 def editing(folder: Path):
@@ -67,17 +47,6 @@ def main() -> None:
             for job, taken in zip(jobs, times, strict=True)
         ]
         table("Commands", ["job", "ms", "times the import"], rows)
-
-        sizes = [1_000, 10_000, 40_000]
-        for size in sizes:
-            (folder / f"{size}.sylk").write_text(long_spec(size))
-        times = seconds(
-            *(command(SYLK, "check", folder / f"{size}.sylk") for size in sizes), rounds=3
-        )
-        rows = [
-            [f"{n:,}", f"{t:.2f}", f"{t / n * 1e6:.0f}"] for n, t in zip(sizes, times, strict=True)
-        ]
-        table("Long specs", ["lines", "s", "µs a line"], rows)
 
 
 if __name__ == "__main__":

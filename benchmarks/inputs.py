@@ -12,9 +12,10 @@ from pathlib import Path
 
 import numpy as np
 import soundfile
-from timing import SHARED, SYLK, command
+from timing import ROOT, SHARED, SYLK, command
 
 import sylkdsl
+from sylkdsl.spelling import counted
 
 DATA = SHARED / "data"
 DEV, TRAIN = DATA / "english/dev", DATA / "english/train"
@@ -22,7 +23,7 @@ DEV, TRAIN = DATA / "english/dev", DATA / "english/train"
 
 def spec(size: int) -> str:
     """Spanish; or classes that each use a later one, with assertions, refinements and tests."""
-    text, lines = "import spanish\n", (0, 1_000, 10_000)[size]
+    text, lines = (ROOT / "specs/spanish.sylk").read_text("utf-8"), (0, 1_000, 10_000)[size]
     if lines:
         draw, phones = random.Random(lines), [f"p{n}" for n in range(40)]
         rows = [f"phone {' '.join(phones)}", "constituent x = any any?"]
@@ -36,8 +37,8 @@ def spec(size: int) -> str:
                 f"test t{n} at x by r{n}",
             ]
         text = "\n".join([*rows, ""])
-    Path("a.sylk").write_text(text)
-    Path("b.sylk").write_text(f"{text}class edited = any\n")
+    Path("a.sylk").write_text(text, "utf-8")
+    Path("b.sylk").write_text(f"{text}class edited = any\n", "utf-8")
     return f"{lines:,} lines" if lines else "`spanish`"
 
 
@@ -67,7 +68,7 @@ def evidence(size: int) -> str:
                 for name, test in tests.items()
             }
             print(json.dumps(record), file=file)
-    return f"{count:,} syllables"
+    return counted(count, "syllable")
 
 
 def table(size: int) -> str:

@@ -8,7 +8,7 @@ def nltk():
     from nltk.tokenize import LegalitySyllableTokenizer
 
     def syllabify():
-        rows = [line.split() for line in Path("words").open()]
+        rows = [line.split() for line in Path("words").read_text().splitlines()]
         letters = {p: chr(0x4E00 + n) for n, p in enumerate({p for r in rows for p in r[1:]})}
         phones = {letter: phone for phone, letter in letters.items()}
         words = ["".join(letters[phone] for phone in row[1:]) for row in rows]

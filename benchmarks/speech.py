@@ -1,11 +1,10 @@
-"""Classifying speech, beside scikit-learn's MLP and PocketSphinx. Needs ../shared/data."""
+"""Classifying speech, beside scikit-learn's MLP. Needs ../shared/data."""
 
 import os
 import re
-import resource
 import shutil
-import sys
 import warnings
+from functools import partial
 from itertools import groupby
 from pathlib import Path
 from tempfile import TemporaryDirectory
@@ -15,7 +14,7 @@ import soundfile
 from sklearn.neural_network import MLPClassifier
 from sklearn.pipeline import make_pipeline
 from sklearn.preprocessing import StandardScaler
-from timing import ROOT, SHARED, SYLK, command, seconds, table
+from timing import ROOT, SHARED, seconds, table
 
 import sylkdsl
 from sylkdsl.formats.cache import Cache
@@ -25,19 +24,6 @@ from sylkdsl.jobs.corpus_examples import CorpusExamples
 TRAIN, DEV = SHARED / "data/english/train", SHARED / "data/english/dev"
 PLANES = "onset", "peak", "coda"
 GIVENS = "segments", "nuclei"
-
-WITH_POCKETSPHINX = """
-import sys, soundfile, pocketsphinx
-from pathlib import Path
-phones = pocketsphinx.get_model_path("en-us/en-us-phone.lm.bin")
-decoder = pocketsphinx.Decoder(allphone=phones, allphone_ci=True, lm=None, loglevel="ERROR")
-source = Path(sys.argv[1])
-for path in sorted(source.rglob("*.flac")) if source.is_dir() else [source]:
-    decoder.start_utt()
-    decoder.process_raw(soundfile.read(path, dtype="int16")[0].tobytes(), full_utt=True)
-    decoder.end_utt()
-    print(path, decoder.hyp().hypstr)
-"""
 
 
 def errors(each) -> list[str]:
@@ -144,31 +130,15 @@ def trust(model) -> None:
     table("Calibration and back-off", ["method", *header], rows)
 
 
-def speed(model) -> None:
-    rows = []
-    for title, source in ("dev, 28 minutes", DEV), ("15 seconds", min(DEV.rglob("*.flac"))):
-        peer, *ours = seconds(
-            command(sys.executable, "-c", WITH_POCKETSPHINX, source),
-            command(SYLK, "classify", "english", source),
-            command(SYLK, "classify", "english", source, "--json"),
-            lambda source=source: list(sylkdsl.Classifier(model).classify(source)),
-            rounds=3,
-        )
-        rows.append([title, f"{peer:.2f}", *(f"{each:.2f} ({peer / each:.1f}×)" for each in ours)])
-    table("Seconds", ["audio", "PocketSphinx", "command", "with `--json`", "library"], rows)
-
-
 def main() -> None:
     warnings.simplefilter("ignore")
     with TemporaryDirectory() as name:
         folder = Path(name)
         os.environ["SYLK_CACHE"] = str(folder / "cache")
-        train = command(SYLK, "train", "english", TRAIN, "-o", folder / "model")
-        first, again = seconds(train, train, rounds=1)
-        memory = resource.getrusage(resource.RUSAGE_CHILDREN).ru_maxrss / 1e6
-        print(f"Training: {first:.0f} s and {memory:.2f} GB; from the cache, {again:.0f} s")
-        model = sylkdsl.load_model(folder / "model")
-        speed(model)
+        training = partial(sylkdsl.train, "english", TRAIN)
+        first, again = seconds(training, training, rounds=1)
+        print(f"Training: {first:.0f} s; from the cache, {again:.0f} s")
+        model = sylkdsl.load_model("english")
         trust(model)
         accuracy(model, folder)
     columns = sylkdsl.DataOptions(label="vowel", speaker="speaker")

@@ -1,47 +1,32 @@
 """Growing trees beside Kaldi's build-tree, and their held-out likelihood. Needs ../shared
 and Kaldi."""
 
-import os
 import subprocess
 import sys
-from functools import partial
+from contextlib import chdir
 from pathlib import Path
 from tempfile import TemporaryDirectory
 
+import inputs
 import numpy as np
-from timing import ROOT, SHARED, SYLK, command, megabytes, seconds, table
+from timing import ROOT, SHARED, SYLK, command, seconds, table
 
 import sylkdsl
 from sylkdsl.formats.question_file import read_questions
 from sylkdsl.trees.forest import Ask
 from sylkdsl.trees.statistics import add
 
-LEAVES = {"small": 500, "wsj": 6_000, "large": 10_000}
-os.environ["PATH"] += os.pathsep + str(ROOT / ".peers/kaldi/bin")
 
-
-def beside_kaldi(size: str, seed: int, folder: Path) -> list[str]:
-    command(sys.executable, SHARED / "tools/tree_stats.py", size, folder, "--seed", seed)()
-    os.chdir(folder / "kaldi")
-    statistics, leaves = sylkdsl.load_statistics("treeacc"), LEAVES[size]
-    width = len(statistics.scheme.columns) - 1
-    window = f"--context-width={width}", f"--central-position={width // 2}"
-    command("compile-questions", *window, "topo", "questions.int", "qst")()
-    theirs = "build-tree", *window, f"--max-leaves={leaves}", "--thresh=0", "--cluster-thresh=0"
-    theirs += "--round-num-leaves=false", "treeacc", "roots.int", "qst", "topo", "theirs"
+def beside_kaldi(size: int) -> list[str]:
+    described = inputs.statistics(size)
+    statistics, leaves = sylkdsl.load_statistics("treeacc"), int(Path("leaves").read_text())
+    command("build-tree", "--config=kaldi.conf", "treeacc", "roots.int", "qst", "topo", "theirs")()
     ours = SYLK, "tree", "build", "treeacc", "--questions", "questions.int", "--roots", "roots.int"
     ours += "--max-leaves", leaves, "--no-merge", "-o", "trees"
-    plan = sylkdsl.plan_trees(statistics, questions="questions.int", roots="roots.int")
-    library = partial(sylkdsl.grow, *plan, sylkdsl.Growth(max_leaves=leaves, merge=False))
-    forest = library()
-    kaldi, *times = seconds(
-        command(*theirs), library, command(*ours), rounds=3 + 4 * (size != "large")
-    )
-    (first,) = seconds(command("env", f"NUMBA_CACHE_DIR={folder / size}-{seed}", *ours), rounds=1)
-    sizes = f"{megabytes(*theirs):.0f} / {megabytes(*ours):.0f}"
-    ratios = (f"{each:.2f} ({kaldi / each:.1f}×)" for each in times)
+    (first,) = seconds(command("env", f"NUMBA_CACHE_DIR=compiled-{size}", *ours), rounds=1)
+    forest = sylkdsl.load_trees("trees")
     figures = f"{forest.gain_per_frame:.4f}", f"{same_leaves(forest, statistics):.1%}"
-    return [f"{size}, seed {seed}", f"{kaldi:.2f}", *ratios, f"{first:.1f}", sizes, *figures]
+    return [described, f"{leaves:,}", *figures, f"{first:.1f}"]
 
 
 def same_leaves(forest, statistics) -> float:
@@ -95,19 +80,9 @@ def held_out_likelihood() -> None:
 
 def main() -> None:
     held_out_likelihood()
-    with TemporaryDirectory() as name:
-        cases = [(size, 0) for size in LEAVES] + [("wsj", 1)]
-        rows = [beside_kaldi(size, seed, Path(name)) for size, seed in cases]
-    header = (
-        "build-tree",
-        "library",
-        "command",
-        "first run",
-        "MB, theirs / ours",
-        "gain",
-        "same leaves",
-    )
-    table("Seconds", ["statistics", *header], rows)
+    with TemporaryDirectory() as name, chdir(name):
+        rows = [*map(beside_kaldi, range(3))]
+    table("Beside Kaldi", ["statistics", "leaves", "gain", "same leaves", "first run, s"], rows)
 
 
 if __name__ == "__main__":

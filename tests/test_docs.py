@@ -46,8 +46,9 @@ def test_page(page, tmp_path, monkeypatch):
                 assert doctest.OutputChecker().check_output(expected, output, flags), output
     for spec in tmp_path.glob("*.sylk"):
         assert spec.name.startswith("slip") or sylkdsl.load(spec)
-    for target in re.findall(r"\]\((?!http)([^)#]+)", BLOCK.sub("", text)):
-        assert (page.parent / target).exists()
+    for target, anchor in re.findall(r"\]\((?!http)([^)#]*)#?([^)]*)\)", BLOCK.sub("", text)):
+        linked = (page.parent / (target or page.name)).read_bytes().lower()
+        assert not anchor or f"# {anchor.replace('-', ' ')}\n".encode() in linked, anchor
 
 
 @pytest.mark.parametrize("path", sorted(ROOT.glob("examples/*.sylk")), ids=lambda path: path.name)

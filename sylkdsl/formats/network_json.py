@@ -5,6 +5,8 @@ from collections.abc import Callable
 from math import isfinite
 from typing import Any
 
+from attrs import frozen
+
 from sylkdsl import bits
 from sylkdsl.errors import SylkError
 from sylkdsl.formats.files import require_version
@@ -27,6 +29,13 @@ VERSION = 1
 Json = dict[str, Any]
 
 
+@frozen
+class _Set:
+    """Listed only as it is written, since all the lists at once could fill the memory."""
+
+    mask: int
+
+
 def dumps(network: Network) -> str:
     """One line for each plane, unit and test, so that a diff shows what changed."""
     sections = {
@@ -34,25 +43,26 @@ def dumps(network: Network) -> str:
         "units": [_unit_json(unit) for unit in network.units.values()],
         "tests": [_test_json(test) for test in network.tests.values()],
     }
+    encode = json.JSONEncoder(ensure_ascii=False, default=lambda s: bits.indices(s.mask)).encode
     rows = [f'"format": "{FORMAT}"', f'"version": {VERSION}']
     for key, items in sections.items():
-        listed = ",".join(f"\n  {json.dumps(item, ensure_ascii=False)}" for item in items)
+        listed = ",".join(f"\n  {encode(item)}" for item in items)
         rows.append(f'"{key}": [{listed}\n ]')
     return "{\n " + ",\n ".join(rows) + "\n}\n"
 
 
 def _arcs_json(arcs: tuple[Arc, ...] | tuple[Node, ...]) -> Json:
-    return {arc.name: bits.indices(arc.members) for arc in arcs}
+    return {arc.name: _Set(arc.members) for arc in arcs}
 
 
 def _site_json(site: Site) -> Json:
     return {
         "nodes": _arcs_json(site.nodes),
         "refinements": [
-            {"name": each.name, "node": bits.indices(each.node), "arcs": _arcs_json(each.arcs)}
+            {"name": each.name, "node": _Set(each.node), "arcs": _arcs_json(each.arcs)}
             for each in site.refinements
         ],
-        "weights": [{"set": bits.indices(members), "factor": f} for members, f in site.weights],
+        "weights": [{"set": _Set(members), "factor": f} for members, f in site.weights],
     }
 
 
@@ -61,7 +71,7 @@ def _plane_json(plane: Plane) -> Json:
         "name": plane.name,
         "prosody": plane.prosody,
         "members": [" ".join(member) for member in plane.members],
-        "blocks": [bits.indices(block) for block in plane.blocks],
+        "blocks": [_Set(block) for block in plane.blocks],
         **_site_json(plane),
     }
 
@@ -71,8 +81,8 @@ def _unit_json(unit: Unit) -> Json:
         "name": unit.name,
         "parts": unit.parts,
         "axes": [*unit.table.axes],
-        "permitted": bits.indices(unit.whole),
-        "named": {plane: [*map(bits.indices, sets)] for plane, sets in unit.named.items()},
+        "permitted": _Set(unit.whole),
+        "named": {plane: [*map(_Set, sets)] for plane, sets in unit.named.items()},
         **_site_json(unit),
     }
 

@@ -70,26 +70,26 @@ class Table:
 
     def numbers(self, column: str) -> Track:
         """NaN where a cell has no value."""
-        cells = [cell.replace("−", "-") for cell in self.texts(column)]
-        commas = [cell for cell in cells if "," in cell]
-        has_points = any("." in cell.strip(".") for cell in cells)
+        cells = self.texts(column)
+        written = [cell for cell in dict.fromkeys(cells) if cell.lower() not in _MISSING]
+        commas = [cell.replace("−", "-") for cell in written if "," in cell]
+        has_points = any("." in cell for cell in written)
         may_be_thousands = self._separator != ";" and all(map(_THOUSANDS.fullmatch, commas))
-        for line, cell in zip(self.lines, cells, strict=True):
-            if cell.lower() not in _MISSING and not _NUMBER.fullmatch(cell):
-                raise SylkError(
-                    f"{self.path}:{line}: {cell!r:.40} in `{column}` is not a plain number"
-                )
-            if cell.lower() not in _MISSING and abs(float(cell.replace(",", "."))) > LARGEST:
-                raise SylkError(f"{self.path}:{line}: {cell:.40} is beyond {LARGEST:g}, the limit")
-            if "," in cell and (has_points or may_be_thousands):
-                raise SylkError(
-                    f"{self.path}:{line}: the comma in `{cell}` could mark decimals or thousands. "
+        values: dict[str, float] = {}
+        for cell in written:
+            if not _NUMBER.fullmatch(plain := cell.replace("−", "-")):
+                fault = f"{cell!r:.40} in `{column}` is not a plain number"
+            elif "," in cell and (has_points or may_be_thousands):
+                fault = (
+                    f"the comma in `{cell}` could mark decimals or thousands. "
                     f"Save `{column}` with decimal points and no separator"
                 )
-        plain = [
-            np.nan if cell.lower() in _MISSING else float(cell.replace(",", ".")) for cell in cells
-        ]
-        return np.array(plain, np.float32)
+            elif abs(values.setdefault(cell, float(plain.replace(",", ".")))) > LARGEST:
+                fault = f"{cell:.40} is beyond {LARGEST:g}, the limit"
+            else:
+                continue
+            raise SylkError(f"{self.path}:{self.lines[cells.index(cell)]}: {fault}")
+        return np.array([values.get(cell, np.nan) for cell in cells], np.float32)
 
 
 def _key(name: str) -> str:

@@ -5,6 +5,7 @@ from collections.abc import Callable, Collection, Iterator, Mapping
 from pathlib import Path
 from typing import Any, NamedTuple
 
+from sylkdsl import bits
 from sylkdsl.formats.spec_file import load
 from sylkdsl.jobs.options import DEFAULTS, DataOptions
 from sylkdsl.jobs.transcripts import open_labelled
@@ -59,6 +60,8 @@ def _spec(source: str | Path) -> Spec:
 
 def _compared(kind: str, before: Meanings, after: Meanings) -> Iterator[Change]:
     for name in dict.fromkeys([*before, *after]):
+        if before.get(name) == after.get(name):
+            continue
         old, new = set(before.get(name, ())), set(after.get(name, ()))
         state = "added" if name not in before else "removed" if name not in after else "changed"
         if old != new or state != "changed":
@@ -66,12 +69,12 @@ def _compared(kind: str, before: Meanings, after: Meanings) -> Iterator[Change]:
 
 
 def _nodes(spec: Spec) -> Meanings:
-    return {
-        f"{plane.name}.{node.name}": [*map(slashed, plane.strings(node.members))]
-        for plane in spec.network.planes.values()
-        for node in plane.nodes
-        if node.members != plane.whole
-    }
+    found = {}
+    for plane in spec.network.planes.values():
+        members = [*map(slashed, plane.members)]
+        for node in (node for node in plane.nodes if node.members != plane.whole):
+            found[f"{plane.name}.{node.name}"] = [members[at] for at in bits.indices(node.members)]
+    return found
 
 
 def _priors(spec: Spec) -> Meanings:

@@ -1,5 +1,6 @@
 """Placing syllables in a clip from each starting point, and measuring them."""
 
+from collections import defaultdict
 from collections.abc import Callable, Hashable, Iterable, Sequence
 from functools import cache, partial
 from typing import NamedTuple
@@ -130,10 +131,17 @@ def speaker_norms(
     return mean, spread if measurement.by_speaker == "normalised" else np.ones_like(spread)
 
 
+def _rows_of(speakers: Sequence[str]) -> list[Ints]:
+    rows = defaultdict(list)
+    for row, speaker in enumerate(speakers):
+        rows[speaker].append(row)
+    return [*map(np.array, rows.values())]
+
+
 def narrowest_spread(values: Track, speakers: Sequence[str]) -> Track:
     """In each column, what all but a few speakers exceed."""
-    names, whole = np.asarray(speakers), Measurement("", by_speaker="normalised")
-    spreads = [speaker_norms(values[names == each], whole, None)[1] for each in np.unique(names)]
+    whole = Measurement("", by_speaker="normalised")
+    spreads = [speaker_norms(values[rows], whole, None)[1] for rows in _rows_of(speakers)]
     return np.asarray(np.percentile(np.nan_to_num(spreads), 10, axis=0), np.float32)
 
 
@@ -142,8 +150,8 @@ def finished(
 ) -> Track:
     """Syllables × columns, set against the speaker if the spec says so."""
     if measurement.by_speaker:
-        values, names = values.copy(), np.asarray(speakers)
-        for rows in (names == speaker for speaker in np.unique(names)):
+        values = values.copy()
+        for rows in _rows_of(speakers):
             mean, spread = speaker_norms(values[rows], measurement, narrowest)
             values[rows] = (values[rows] - mean) / spread
     return values

@@ -58,7 +58,8 @@ class TableData:
                 f"{path}:{self.table.lines[self.speakers.index('')]}: `{speaker}` is empty"
             )
         numbers = {name: self.table.numbers(name) for name in columns}
-        self.blank_lines = [*compress(self.table.lines, np.isnan([*numbers.values()]).all(axis=0))]
+        blank = np.flatnonzero(np.isnan([*numbers.values()]).all(axis=0))
+        self.blank_lines = [self.table.lines[row] for row in blank]
         self.values: dict[str, list[Track]] = {name: [] for name in processes}
         self.narrowest: dict[str, Track] = {}
         self.too_narrow: list[str] = []

@@ -18,7 +18,7 @@ _COVARIANCE_PRIOR = 4
 """A covariance is shrunk to the pooled one as if by this many examples for each dimension."""
 _MEAN_PRIOR = 2
 _COMPONENT_EXAMPLES, _MOST_COMPONENTS = 40, 6
-_INPUT_DROPOUT, _HIDDEN_DROPOUT = 0.2, 0.25
+_DROPOUT = 0.1
 
 
 def fit_gaussians(
@@ -114,10 +114,10 @@ def gaussian_likelihoods(arrays: Arrays, values: Track, shifts: Floats | float =
 
 
 def recipe_for(hidden: int, examples: int) -> Recipe:
-    steps = int(np.clip(examples // 25, 600, 2_400))
     if not hidden:
-        return Recipe((), steps, 256, 2e-2, decay=0.02)
-    return Recipe((hidden,), steps, 256, 2e-3, _HIDDEN_DROPOUT)
+        return Recipe((), int(np.clip(examples // 25, 600, 2_400)), 256, 2e-2, decay=0.02)
+    # Strong decay generalises to other speakers better than strong dropout does.
+    return Recipe((hidden,), int(np.clip(examples // 13, 600, 4_000)), 256, 3e-3, _DROPOUT, 1.5)
 
 
 def fit_perceptron(
@@ -137,7 +137,7 @@ def fit_perceptron(
             spread[start:end], np.percentile(spread[start:end], 75) * (end - start > 16)
         )
     spread += 1e-6
-    noise = _INPUT_DROPOUT * min(1, values.shape[1] / 200)
+    noise = _DROPOUT * min(1, values.shape[1] / 200)
 
     def draw(random: Generator, count: int) -> tuple[Track, Ints]:
         rows = random.integers(0, len(values), count)

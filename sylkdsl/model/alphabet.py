@@ -73,9 +73,6 @@ class Alphabet:
             raise SylkError(f"the alphabet `{self.name}` has no single label for /{phone}/")
         return self._marked(self._usual[phone], marks)
 
-    def spell_string(self, string: String) -> String:
-        return tuple(map(self.spell, string))
-
     def spells(self, phone: str) -> bool:
         return phone in self._usual
 

@@ -21,6 +21,7 @@ _DELIMITER = re.compile(rf"/[A-Z]+:|(?!(?<=\d)/\d)[{re.escape(string.punctuation
 _UNDEFINED = ("xx", "x")
 _MOST_READINGS = 200
 _MOST_FIELDS = 500
+_LABELS_AT_ONCE = 1_000
 
 
 @frozen(slots=False)
@@ -161,12 +162,16 @@ def infer_layout(labels: Sequence[str], source: str) -> tuple[Layout, list[str]]
         delimiters[-1] += mark
     first, *inner, last = map(re.escape, delimiters) if len(delimiters) > 1 else ("", "")
     form = re.compile(first + "".join(f"(?>(.+?){each})" for each in inner) + f"(.+){last}")
-    parsed = [form.fullmatch(label) for label in distinct]
-    columns = zip(*(found.groups() for found in parsed if found), strict=True)
-    if not (seen := tuple(map(frozenset, columns))) or len(seen) != len(delimiters) - 1:
+    seen, misfits = [set[str]() for _ in range(form.groups)], []
+    for first in range(0, len(distinct), _LABELS_AT_ONCE):
+        parsed = {each: form.fullmatch(each) for each in distinct[first : first + _LABELS_AT_ONCE]}
+        columns = zip(*(found.groups() for found in parsed.values() if found), strict=True)
+        for values, column in zip(seen, columns, strict=False):
+            values.update(column)
+        misfits += [label for label, found in parsed.items() if not found]
+    if not seen[0] or len(seen) != len(delimiters) - 1:
         raise SylkError("these labels have no fields")
-    misfits = [label for label, found in zip(distinct, parsed, strict=True) if not found]
-    return Layout(tuple(delimiters), seen, source), misfits
+    return Layout(tuple(delimiters), tuple(map(frozenset, seen)), source), misfits
 
 
 def _within(part: Sequence[str], whole: Sequence[str]) -> bool:

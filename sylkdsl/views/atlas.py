@@ -95,7 +95,11 @@ def _members(strings: Sequence[String]) -> str:
 class _Describer:
     def __init__(self, atlas: Atlas, site: Plane | Unit) -> None:
         self._atlas, self._site = atlas, site
-        self._tests = atlas.spec.network.tests_at.get(site.name, [])
+        self._divided_by, self._answer_of = defaultdict(list), defaultdict(list)
+        for test in atlas.spec.network.tests_at.get(site.name, []):
+            self._divided_by[test.domain].append(test.name)
+            for arc in test.classes:
+                self._answer_of[arc.members].append(test.name)
         panel = next(iter(atlas.model.panels.values())) if atlas.model else None
         self._confusions = panel.confusions.get(site.name, []) if panel else []
 
@@ -115,19 +119,15 @@ class _Describer:
                     for w in usage.examples[site.name, s][rank : rank + 1]
                 )
                 facts["such as"] = ", ".join([*dict.fromkeys(words)][:_MOST_EXAMPLES])
-            members = {" ".join(each) for each in strings}
+            members = {" ".join(each) for each in strings} if self._confusions else ()
             mistaken = [
                 f"{a or EMPTY} → {b or EMPTY} ×{n}" for a, b, n in self._confusions if a in members
             ]
             facts["confused, on held-out speech"] = ", ".join(mistaken[:_MOST_EXAMPLES])
         else:
             facts["holds"] = counted(node.bit_count(), "kind") + " of combination"
-        facts["divided by the tests"] = listed(
-            [t.name for t in self._tests if t.domain == node], most=20
-        )
-        facts["an answer of"] = listed(
-            [t.name for t in self._tests if any(c.members == node for c in t.classes)]
-        )
+        facts["divided by the tests"] = listed(self._divided_by[node], most=20)
+        facts["an answer of"] = listed(self._answer_of[node])
         if span := self._atlas.origins.get((site.name, node)):
             line = span.position[0]
             facts[f"{Path(span.source.name).name}:{line}"] = span.source.lines[line - 1].strip()[
