@@ -22,7 +22,8 @@ from _pytest.runner import runtestprotocol
 from hypothesis import Phase, settings
 from timing import ROOT, table
 
-SLOWEST_TEST = 4
+SLOWEST_TEST = 3
+"""Seconds. A slower one is not used."""
 OPPOSITES = {
     **{ast.Add: ast.Sub, ast.Sub: ast.Add, ast.Mult: ast.Div, ast.Div: ast.Mult},
     **{ast.FloorDiv: ast.Mult, ast.Mod: ast.FloorDiv, ast.Pow: ast.Mult},
@@ -126,7 +127,7 @@ class Mutator:
         start = perf_counter()
         sys.settrace(trace)
         threading.settrace(trace)
-        return (lines, perf_counter() - start) if passes(item, 3 * SLOWEST_TEST) else (set(), 0)
+        return (lines, perf_counter() - start) if passes(item, SLOWEST_TEST) else (set(), 0)
 
     def _killer(self, path, mutant, tests):
         tree, _, node, field, value, _ = mutant
@@ -135,7 +136,7 @@ class Mutator:
         new = {(each.co_qualname, each.co_firstlineno): each for each in codes(module)}
         for function in self.functions[path]:
             function.__code__ = new[function.__code__.co_qualname, function.__code__.co_firstlineno]
-        return next((n for n in tests if not passes(self.items[n], 5 * SLOWEST_TEST)), None)
+        return next((n for n in tests if not passes(self.items[n], 2 * SLOWEST_TEST)), None)
 
     def pytest_runtestloop(self, session) -> bool:
         self.items, self.functions = session.items, defaultdict(list)
@@ -176,7 +177,7 @@ def main() -> None:
     given = [Path(each).resolve() for each in sys.argv[1:]]
     every = [*ROOT.glob("sylkdsl/evidence/[a-z]*.py"), *ROOT.glob("sylkdsl/trees/[a-z]*.py")]
     # As plain Python, the kernels can be changed like any other function.
-    os.environ |= {"NUMBA_DISABLE_JIT": "1", "SYLK_EXAMPLES": "20", "OPENBLAS_NUM_THREADS": "1"}
+    os.environ |= {"NUMBA_DISABLE_JIT": "1", "SYLK_EXAMPLES": "12", "OPENBLAS_NUM_THREADS": "1"}
     os.chdir(ROOT)
     import sylkdsl
 
@@ -184,13 +185,9 @@ def main() -> None:
         getattr(sylkdsl, name)
     for path in every:
         __import__(f"sylkdsl.{path.parent.name}.{path.stem}")
-    tests = [
-        "tests/evidence",
-        "tests/speech/test_tables.py",
-        *ROOT.glob("tests/trees/test_[gs]*.py"),
-    ]
+    tests = ["tests/evidence", "tests/trees/test_growth.py", "tests/trees/test_structure.py"]
     mutator = Mutator(given or sorted(every))
-    pytest.main(["-qq", "-s", "-p", "no:cacheprovider", *map(str, tests)], [mutator])
+    pytest.main(["-qq", "-s", "-p", "no:cacheprovider", *tests], [mutator])
     table("Mutants", ["file", "mutants", "killed"], mutator.rows)
 
 

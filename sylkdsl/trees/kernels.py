@@ -216,7 +216,7 @@ def agglomerate(
     partners, stale = np.full(count, -1), np.ones(count, np.bool_)
     merges = [(0, 0, 0.0)][:0]
     for at in range(count):
-        own[at] = objective(pooled[at], criterion, floor)
+        own[at] = objective(pooled[at], criterion, floor) if pooled[at, 0] else 0.0
     while True:
         kept = -1
         for at in range(count):
