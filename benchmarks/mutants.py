@@ -1,7 +1,8 @@
 """Mutation testing of `evidence` and `trees`: `python benchmarks/mutants.py [FILE...]`.
 
 Each operator, number and truth value in their functions is changed in turn, in a forked process
-that runs the tests which reach that line. The survivors are listed. It needs Linux or macOS.
+that runs the tests which reach that line. Survivors are listed, unless equivalents.txt says why they
+give the same results. It needs Linux or macOS.
 """
 
 import ast
@@ -24,6 +25,7 @@ from timing import ROOT, table
 
 SLOWEST_TEST = 3
 """Seconds. A slower one is not used."""
+EQUIVALENTS = set(Path(__file__).with_name("equivalents.txt").read_text("utf-8").splitlines())
 OPPOSITES = {
     **{ast.Add: ast.Sub, ast.Sub: ast.Add, ast.Mult: ast.Div, ast.Div: ast.Mult},
     **{ast.FloorDiv: ast.Mult, ast.Mod: ast.FloorDiv, ast.Pow: ast.Mult},
@@ -56,23 +58,24 @@ def changes(node):
 
 
 def mutants(path: Path):
-    """The module's tree, and each change with its function and the first line of its statement."""
+    """The module's tree, and each change with its function, its statement's line and its context."""
     tree = ast.parse(path.read_text("utf-8"))
     tops = [
         each for top in tree.body for each in (top.body if isinstance(top, ast.ClassDef) else [top])
     ]
 
-    def within(node, line):
-        line = node.lineno if isinstance(node, ast.stmt) else line
-        yield from ((node, *change, line) for change in changes(node))
+    def within(node, line, above):
+        line, above = (node.lineno, []) if isinstance(node, ast.stmt) else (line, above)
+        above = [*above, node] if isinstance(node, ast.expr | ast.Assign | ast.AugAssign) else above
+        yield from ((node, *change, line, above[-3:][0]) for change in changes(node))
         for field, value in ast.iter_fields(node):
             for child in value if isinstance(value, list) else [value]:
                 if isinstance(child, ast.AST) and field not in ("annotation", "returns"):
-                    yield from within(child, line)
+                    yield from within(child, line, above)
 
     for function in (each for each in tops if isinstance(each, ast.FunctionDef)):
         for statement in function.body:
-            yield from ((tree, function.name, *each) for each in within(statement, 0))
+            yield from ((tree, function.name, *each) for each in within(statement, 0, []))
 
 
 def codes(code: CodeType):
@@ -130,7 +133,7 @@ class Mutator:
         return (lines, perf_counter() - start) if passes(item, SLOWEST_TEST) else (set(), 0)
 
     def _killer(self, path, mutant, tests):
-        tree, _, node, field, value, _ = mutant
+        tree, _, node, field, value, *_ = mutant
         setattr(node, field, value)
         module = compile(ast.fix_missing_locations(tree), path, "exec")
         new = {(each.co_qualname, each.co_firstlineno): each for each in codes(module)}
@@ -150,26 +153,27 @@ class Mutator:
             for line in lines:
                 reaching[line].add(number)
         for name, path in self.paths.items():
-            waiting, running, alive = [*mutants(path)], {}, 0
+            waiting, running, alive = [*mutants(path)], {}, []
             total = len(waiting)
             while waiting or running:
                 while waiting and len(running) < os.cpu_count():
-                    _, function, node, _, _, line = mutant = waiting.pop(0)
+                    _, function, node, _, _, line, _ = mutant = waiting.pop(0)
                     tests = reaching[name, node.lineno] | reaching[name, line]
                     tests = sorted(tests, key=lambda n: (-kills[function, n], seconds[n]))
                     connection, child = forked(self._killer, name, mutant, tests)
                     running[connection] = child, mutant
                 for connection in wait(running):
-                    child, (_, function, node, field, value, _) = running.pop(connection)
+                    child, (_, function, node, field, value, _, context) = running.pop(connection)
                     kills[function, killer := result_of(connection, child, -1)] += 1
                     if killer is None:
-                        alive += 1
-                        was, old = ast.unparse(node), getattr(node, field)
+                        old = getattr(node, field)
                         setattr(node, field, value)
-                        place = f"{path.name}:{node.lineno}:{node.col_offset}"
-                        print(f"{place}  {was:.50}  →  {ast.unparse(node):.50}", flush=True)
+                        alive.append(f"{path.stem}.{function}: {ast.unparse(context)}")
                         setattr(node, field, old)
-            self.rows.append([f"{path.parent.name}/{path.name}", str(total), str(total - alive)])
+                        if alive[-1] not in EQUIVALENTS:
+                            print(node.lineno, node.col_offset, alive[-1], flush=True)
+            counts = total, total - len(alive), sum(each in EQUIVALENTS for each in alive)
+            self.rows.append([f"{path.parent.name}/{path.name}", *map(str, counts)])
         return True
 
 
@@ -188,7 +192,7 @@ def main() -> None:
     tests = ["tests/evidence", "tests/trees/test_growth.py", "tests/trees/test_structure.py"]
     mutator = Mutator(given or sorted(every))
     pytest.main(["-qq", "-s", "-p", "no:cacheprovider", *tests], [mutator])
-    table("Mutants", ["file", "mutants", "killed"], mutator.rows)
+    table("Mutants", ["file", "mutants", "killed", "equivalent"], mutator.rows)
 
 
 if __name__ == "__main__":

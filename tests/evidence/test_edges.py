@@ -228,3 +228,53 @@ def test_priors_that_cannot_hold_name_the_worst_target():
     assert Reasoner(fitted).reason({}).masses("x") == approx([0.1, 0.4, 0.25, 0.25], abs=1e-12)
     clashing = [("x", {0b0100: 0.5, 0b1000: 0.5}), fitting[1], ("x", {0b0001: 0.3, 0b0010: 0.7})]
     assert fit_priors(network(), clashing)[1] in (1, 2)
+
+
+def test_bayes_leaves_a_domain_alone_where_its_neighbour_has_more_tests():
+    pair = {"ab": 0.75, "cd": 0.25}
+    record = {"front": pair, "again": pair, "back": {"e": 0.4, "f": 0.6}}
+    found = Reasoner(network("tree"), "bayes").reason(record).masses("x")
+    assert found == approx(np.array([2.25, 2.25, 0.25, 0.25, 1.6, 2.4, 0, 0]) / 9)
+
+
+def test_rounded_masses_are_rescaled_whether_or_not_every_test_ran():
+    rounded = {"ma3": {"AC": 0.49, "BD": 0.49}}
+    for records in [rounded], [rounded, {}]:
+        first = next(iter(Reasoner(network()).reason_many(records)))
+        assert [each.mass for each in sylkdsl.trace(first)[0].said] == [0.5, 0.5]
+
+
+@pytest.mark.parametrize(
+    ("earlier", "later"),
+    [
+        ("/b a/ | /b b/ | /b c/", "/a a/ | /a b/"),
+        ("/a b/ | /b a/", "/a c/ | /b a/"),
+        ("/a c/ | /b c/", "/b a/ | /b c/"),
+        ("/a a/ | /c c/", "/a b/ | /b a/"),
+    ],
+)
+def test_a_units_domains_go_by_size_and_then_by_their_first_combinations(earlier, later):
+    def cells(strings):
+        return " | ".join(f"(m: /{each[1]}/, n: /{each[3]}/)" for each in strings.split(" | "))
+
+    rows = [
+        "phone a b c",
+        "unit top = l o",
+        "unit l = m n",
+        *(f"constituent {p} = any" for p in "mno"),
+    ]
+    for name, strings in ("z", earlier), ("y", later):
+        first = cells(strings.split(" | ")[0])
+        rows += [
+            f"refine top by {name} {{ {name}_in = {cells(strings)}, {name}_out = else }}",
+            f"test {name} at top.{name}_in by part {{ one = {first}, rest = else }}",
+        ]
+    reasoner = Reasoner(sylkdsl.check_text("\n".join(rows)).require().network)
+    result = reasoner.reason({name: {"one": 0.5, "rest": 0.5} for name in "yz"})
+    assert [step.domain for step in sylkdsl.trace(result)] == ["z_in", "y_in"]
+
+
+def test_dempster_leaves_out_a_test_that_ran_for_no_syllable():
+    arrays = {"ma1": [[np.nan] * 3], "ma3": [[0.8, 0.2]]}
+    found = Reasoner(network(), "dempster").reason_arrays(arrays).masses("x")
+    assert found[0] == approx([0.4, 0.1, 0.4, 0.1])

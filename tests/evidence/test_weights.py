@@ -230,3 +230,25 @@ def test_a_node_needs_a_twentieth_of_the_mass_and_a_test_a_fiftieth_of_a_nat(eng
 )
 def test_the_budget_goes_to_the_best_tests_first(engine, cost, tried, expected):
     assert chosen(engine, tried=tried, budget=cost / 8) == expected
+
+
+def test_a_free_test_goes_first_and_one_that_does_not_fit_blocks_no_other(engine):
+    assert chosen(
+        engine, skills={"place": 0.1, "height": 0, "high": 0, "whole": 0}, budget=2.5 / 8
+    ) == {"place"}
+    cheap = Engine(
+        sylkdsl.check_text(SPEC.replace("cost: 3", "cost: 0.1")).require().network, "constrained"
+    )
+    assert "again" in chosen(cheap, skills={"again": 0.2})
+
+
+def test_weights_are_found_from_scores_that_are_very_sharp():
+    """A full Newton step overshoots here, and some logarithms are too small to exponentiate."""
+    answers = np.arange(200) % 2
+    leads = np.where(np.arange(200) < 180, 50.0, -50.0)
+    scores = np.eye(3)[answers, :, None] * leads[:, None, None]
+    offsets = np.tile([0, 0, -2_000.0], (200, 1))
+    offsets[range(200), answers] -= 8
+    weights, masses = dependence._least_log_loss(scores, offsets, answers)
+    assert masses[0, 0] == approx(1 / (1 + np.exp(8 - 50 * weights[0])))
+    assert weights == approx((8 + log(8)) / 50, abs=2e-3)

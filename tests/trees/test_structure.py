@@ -9,12 +9,21 @@ from pytest import approx
 
 import sylkdsl
 from sylkdsl import Growth, SylkError, grow
-from sylkdsl.trees import baselines, hmm
+from sylkdsl.trees import baselines, clustering, growth, hmm, kernels
 from sylkdsl.trees.clustering import clustered_asks
 from sylkdsl.trees.forest import NONE, Ask, Root
 from sylkdsl.trees.scheme import ABSENT, EDGE, Column, Scheme, states_column, window
-from sylkdsl.trees.statistics import add, log_likelihoods, sort_keys, sparsity
-from tests.trees.test_growth import LEFT, RIGHT, ask, discrete, grown, on_left, world
+from sylkdsl.trees.statistics import Statistics, add, log_likelihoods, sort_keys, sparsity
+from tests.trees.test_growth import (
+    LEFT,
+    RIGHT,
+    ask,
+    discrete,
+    grown,
+    on_left,
+    plain_best_first,
+    world,
+)
 
 
 def spread(**means):
@@ -178,7 +187,7 @@ def test_roots_states_and_phones_without_data():
 
 
 @pytest.mark.parametrize(
-    ("roots", "growth", "cause"),
+    ("roots", "stops", "cause"),
     [
         (["a", "a"], {}, "in two roots"),
         (["p"], {}, "no root holds `a`"),
@@ -186,9 +195,9 @@ def test_roots_states_and_phones_without_data():
         (["a"], {"mdl": -1}, "not below 0"),
     ],
 )
-def test_what_cannot_be_grown(roots, growth, cause):
+def test_what_cannot_be_grown(roots, stops, cause):
     with pytest.raises(SylkError, match=cause):
-        grow(spread(p_a=0), [], [Root((each,)) for each in roots], Growth(**growth))
+        grow(spread(p_a=0), [], [Root((each,)) for each in roots], Growth(**stops))
 
 
 def test_a_root_may_be_kept_whole_and_a_budget_may_allow_no_split():
@@ -213,17 +222,17 @@ def test_merging_stops_at_the_limit_that_growth_had():
     """/p/ and /b/ are pooled at a loss of 2 ln 2, and no split is as weak as that."""
     statistics = spread(p_a=0, t_a=10, k_a=20, b_a=2)
 
-    def leaves(**growth):
-        return grown(statistics, ["pt", "pk"], merge=True, **growth).leaves
+    def leaves(**stops):
+        return grown(statistics, ["pt", "pk"], merge=True, **stops).leaves
 
     assert [leaves(min_gain=2 * log(2) * k) for k in (0.99, 1.01)] == [4, 3]
     assert [leaves(mdl=2 * log(2) / log(8) * k) for k in (0.99, 1.01)] == [4, 3]
     assert leaves(min_gain=0) == leaves(max_leaves=4, min_gain=0.1) == 3
     assert leaves(prune_on=statistics, min_gain=0.1) == 3
     counts = discrete(p=(9, 0), t=(0, 9), k=(5, 5), b=(8, 1))
-    growth = {"merge": True, "min_gain": 0.01}
-    assert grown(counts, ["pt", "pk"], **growth).leaves == 4
-    assert grown(counts, ["pt", "pk"], criterion="gain-ratio", **growth).leaves == 3
+    stops = {"merge": True, "min_gain": 0.01}
+    assert grown(counts, ["pt", "pk"], **stops).leaves == 4
+    assert grown(counts, ["pt", "pk"], criterion="gain-ratio", **stops).leaves == 3
 
 
 def test_of_equal_questions_the_first_on_the_leftmost_field_wins():
@@ -327,3 +336,137 @@ def test_a_path_may_take_or_leave_each_optional_stretch(monkeypatch):
     assert len(hmm.viterbi(forest, leaves, np.zeros((2, 1)), optional)[1]) == 2
     with pytest.raises(SylkError, match="the limit"):
         hmm.viterbi(forest, leaves, np.zeros((3, 1)), optional)
+
+
+def test_the_objectives_by_hand():
+    for scale in (1, 1e60):
+        # Six dimensions of variance 4, and one that is floored at 1/2.
+        frames = np.array([[-1] * 6 + [0], [3] * 6 + [0]]) * scale
+        row = np.hstack([2, frames.sum(axis=0), (frames**2).sum(axis=0)])
+        expected = -6 * (1 + log(2 * pi * 4 * scale**2)) - log(pi)
+        assert kernels.objective(row, kernels.LIKELIHOOD, 0.5) == approx(expected)
+    row = np.array([4, 2, 1, 1, 0.0])
+    assert kernels.objective(row, kernels.BAYESIAN, 0) == approx(log(6 * 2 / 5040))
+    assert kernels.objective(row / 4, kernels.INFORMATION, 0) == approx(-1.5 * log(2))
+
+
+def test_the_least_count_holds_on_both_sides_and_counts_may_be_fractions():
+    statistics = on_left(p=[0, 1, 2], t=[9, 11])
+    assert [grown(statistics, [each], min_count=2.5).leaves for each in "pt"] == [1, 1]
+    light = evolve(statistics, moments=statistics.moments / 10)
+    assert [grown(light, "p", **stop).leaves for stop in ({"min_gain": 0}, {"mdl": 9})] == [2, 2]
+    assert [each[:2] for each in kernels.agglomerate(light.moments, 0, 0.01, np.inf)] == [(0, 1)]
+
+
+def test_rounding_is_no_gain():
+    frames = np.random.default_rng(0).normal(1e3, 1, 5_000)
+    forests = (grown(on_left(p=frames, t=np.tile(frames, n)), "p", min_gain=0) for n in range(2, 9))
+    assert {each.leaves for each in forests} == {1}
+
+
+@pytest.mark.parametrize(("seed", "leaves"), [(0, 5), (1, 7), (2, 9), (3, 12)])
+def test_the_strongest_waiting_split_is_always_next(seed, leaves):
+    statistics, asks, roots = world(seed, size=1)
+    forest = grow(statistics, asks, roots, Growth(max_leaves=leaves, merge=False))
+    found = forest.leaves_of(statistics.contexts)
+    expected = plain_best_first(statistics, asks, roots, leaves)
+    assert {frozenset(np.flatnonzero(found == leaf)) for leaf in range(leaves)} == expected
+
+
+@pytest.mark.parametrize("seed", range(4))
+def test_pruning_finds_the_best_subtree(seed):
+    statistics, asks, roots = world(seed, size=1)
+    halves = [
+        Statistics(statistics.scheme, statistics.contexts[at::2], statistics.moments[at::2])
+        for at in (0, 1)
+    ]
+    full = grow(halves[0], asks, roots, Growth(min_gain=0, merge=False))
+    rows = [dict(full.visits(each.contexts)) for each in halves]
+
+    def best(node):
+        """The held-out likelihood, and the fewest leaves that give it."""
+        model, data = (
+            each.moments[found.get(node, [])].sum(axis=0, keepdims=True)
+            for each, found in zip(halves, rows, strict=True)
+        )
+        own = np.array([log_likelihoods(full.scheme, model, data)[0], 1])
+        if full.asked[node] == NONE:
+            return own
+        below = best(full.following[node]) + best(full.following[node] + 1)
+        return below if below[0] > own[0] else own
+
+    pruned = grow(halves[0], asks, roots, Growth(prune_on=halves[1], merge=False))
+    expected = sum(map(best, set(full.roots.flat) - {NONE}))
+    assert [pruned.score(halves[1]) * halves[1].count, pruned.leaves] == approx(expected)
+
+
+def test_merges_chain_and_never_undo_the_weakest_split():
+    statistics = spread(p_a=0, t_a=0.01, k_a=0.1, b_a=0.12, d_a=50, g_a=90, m_a=130, n_a=170)
+    forest = grown(statistics, ["ptdg", "pkdm", "pbgm"], max_leaves=8, merge=True)
+    assert (forest.leaves, len({forest.lookup(f"{each}-a")[0][1] for each in "ptkb"})) == (5, 1)
+    assert forest.gain == approx(
+        16 * (forest.score(statistics) - grown(statistics, []).score(statistics))
+    )
+    assert grown(spread(p_a=0, t_a=3), "p", max_leaves=2, merge=True).leaves == 2
+
+
+def test_a_root_has_the_states_of_its_longest_phone_and_data_in_any():
+    statistics = around({("a", 1): 0, ("i", 3): 0, ("u", 1): 0}).recoded(
+        window(range(1), [EDGE, *"aiup"], 3, "1 dimensions")
+    )
+    forest = grow(statistics, [], [Root(("a", "i")), Root(("u",)), Root(("p",))], Growth())
+    assert [forest.states_of(each) for each in "aup"] == [3, 1, 1]
+    assert forest.phones_without_data() == ["p"]
+
+
+def test_a_phone_with_one_neighbour_has_a_context():
+    statistics = around({("p-a+t", 1): 0, ("i+t", 1): 0})
+    assert statistics.contexts.min() == 0
+
+
+def test_a_value_that_was_never_seen_answers_no():
+    columns = states_column(1), Column("C", (EDGE, "a"), 0), Column("n", ("1", "2"))
+    statistics = Statistics(
+        Scheme(columns, ("", "@", ""), "", 0.01),
+        np.array([[0, 1, 0], [0, 1, 1]], np.int32),
+        spread(p_a=0, t_a=9).moments,
+    )
+    forest = grow(statistics, [ask(2, "1")], [Root(("a",))], Growth(min_gain=0))
+    assert forest.tied([("a", "1"), ("a", "2"), ("a", "7")]) == [(0,), (1,), (1,)]
+
+
+def test_a_cluster_is_named_by_the_nearest_class_only_if_that_is_shorter():
+    known = {"near": frozenset("abcdefghijk"), "small": frozenset("a")}
+    assert clustering._name(frozenset("abcdefghij"), known) == "near without k"
+    assert clustering._name(frozenset("abcdef"), {"near": known["near"]}) == (
+        "near without g, h, i, j and 1 more"
+    )
+    assert clustering._name(frozenset("ab"), {"other": frozenset("ax")}) == "{a and b}"
+    assert clustering._name(frozenset("tuvwxyz"), known) == "{t, u, v, w, x, y and 1 more}"
+
+
+def test_each_block_is_judged_by_all_the_others():
+    """Only the last block contradicts the rest, so a context is worth trusting, but not fully."""
+    blocks = [
+        spread(p_a=0, t_a=10),
+        spread(p_a=1, t_a=9),
+        spread(p_a=0, t_a=11),
+        spread(p_a=9, t_a=2),
+    ]
+    held_out = on_left(p=[3])
+    expected = sylkdsl.baselines(blocks, held_out)
+    for turn in (1, 2, 3):
+        assert sylkdsl.baselines(blocks[turn:] + blocks[:turn], held_out) == approx(expected)
+    assert sylkdsl.baselines(blocks, spread(p_i=5))["deleted interpolation"] == approx(
+        sylkdsl.baselines(blocks, spread(p_i=5))["monophones"]
+    )
+    mixed = baselines._mixed(np.array([[0.5, 1, 2]]), np.array([[1.0, 0, 0]]), np.ones(1))
+    assert mixed == approx(np.array([[1, 2, 4]]))
+
+
+@pytest.mark.parametrize("leaves", [4, 6, 10])
+def test_exploring_every_node_gives_the_same_tree(leaves, monkeypatch):
+    plan, promising = world(0, size=1), growth._promising
+    expected = grow(*plan, Growth(max_leaves=leaves))
+    monkeypatch.setattr(growth, "_promising", lambda nodes, _: promising(nodes, None))
+    assert grow(*plan, Growth(max_leaves=leaves)).moments == approx(expected.moments)
