@@ -1,8 +1,8 @@
 """Mutation testing of `evidence` and `trees`: `python benchmarks/mutants.py [FILE...]`.
 
 Each operator, number and truth value in their functions is changed in turn, in a forked process
-that runs the tests which reach that line. Survivors are listed, unless equivalents.txt says why they
-give the same results. It needs Linux or macOS.
+that runs the tests which reach that line. Survivors are listed, unless equivalents.txt says why
+they give the same results. It needs Linux or macOS.
 """
 
 import ast
@@ -58,7 +58,7 @@ def changes(node):
 
 
 def mutants(path: Path):
-    """The module's tree, and each change with its function, its statement's line and its context."""
+    """Each change, with the module's tree, its function, its statement's line and its context."""
     tree = ast.parse(path.read_text("utf-8"))
     tops = [
         each for top in tree.body for each in (top.body if isinstance(top, ast.ClassDef) else [top])

@@ -1,5 +1,6 @@
 """Commands for writing and editing a spec."""
 
+import signal
 from contextlib import suppress
 from pathlib import Path
 from threading import Thread
@@ -171,4 +172,6 @@ def lsp() -> None:
     """
     from sylkdsl.editor.server import server
 
+    # An orderly exit would wait for the thread that is reading standard input.
+    signal.signal(signal.SIGTERM, signal.SIG_DFL)
     server.start_io()

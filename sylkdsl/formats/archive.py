@@ -14,7 +14,7 @@ import numpy as np
 from msgspec import ValidationError
 
 from sylkdsl.errors import SylkError
-from sylkdsl.formats.files import json_text, replacing, require_version
+from sylkdsl.formats.files import existing, json_text, replacing, require_version
 
 MOST_UNPACKED = 1_000_000_000
 """Bytes, beyond the size of the file itself."""
@@ -84,10 +84,8 @@ def writing(path: Path, kind: Kind) -> Iterator[Archive]:
 @contextmanager
 def reading(path: Path, kind: Kind) -> Iterator[Archive]:
     """Whatever goes wrong inside is taken for damage."""
-    if not path.is_file():
-        raise SylkError(f"there is no file {path}. `{kind.maker}` writes one")
     try:
-        with zipfile.ZipFile(path) as file:
+        with zipfile.ZipFile(existing(path)) as file:
             if kind.description not in file.namelist():
                 raise SylkError(f"{path} was not written by `{kind.maker}`")
             if sum(each.file_size for each in file.filelist) > MOST_UNPACKED + path.stat().st_size:

@@ -77,5 +77,4 @@ def _opened(path: Path) -> soundfile.SoundFile:
     try:
         return soundfile.SoundFile(path)
     except soundfile.LibsndfileError as error:
-        cause = error.error_string if path.exists() else "there is no such file"
-        raise SylkError(f"cannot read {path} as sound: {cause}") from None
+        raise SylkError(f"cannot read {path} as sound: {error.error_string}") from None

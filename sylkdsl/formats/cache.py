@@ -45,6 +45,7 @@ def code_digest() -> str:
         "acoustics/*.py",
         "learning/*.py",
         "formats/audio.py",
+        "jobs/corpus*.py",
         "jobs/measuring.py",
         "jobs/accumulate.py",
         "trees/growth.py",

@@ -18,9 +18,15 @@ _HANDMADE = (".textgrid", ".sylk")
 json_text = JSONEncoder(ensure_ascii=False, check_circular=False).encode
 
 
+def existing(path: Path) -> Path:
+    if not os.path.exists(path):  # noqa: PTH110 - unlike Path.exists, it never raises
+        raise SylkError(f"there is no file or folder {path}")
+    return path
+
+
 def read_bytes(path: Path, most_bytes: int = MOST_TEXT_BYTES) -> bytes:
     try:
-        if path.stat().st_size > most_bytes:
+        if existing(path).stat().st_size > most_bytes:
             raise SylkError(f"{path} is larger than {most_bytes:,} bytes, the limit")
         return path.read_bytes()
     except (OSError, ValueError) as error:

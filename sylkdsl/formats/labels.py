@@ -24,7 +24,7 @@ Rows = list[tuple[int, list[str]]]
 OWN_FILE = (".textgrid", ".phn", ".lab")
 """In order of preference. Beside a TextGrid, a `.lab` is usually only the words."""
 MANY_IN_ONE = (".mlf", ".ctm")
-_HTK_UNITS = 10_000_000
+HTK_UNITS = 10_000_000
 _CENTRE = re.compile(r"[^-]+-([^+]+)\+.+")
 _WORD_POSITION = re.compile(r"(.+)_([BEIS])")
 _OCTAL = re.compile(rb"\\([0-3][0-7]{2})")
@@ -126,7 +126,7 @@ def _htk(path: Path, rows: Rows) -> TextGrid:
     words: list[Interval] = []
     for number, fields in rows:
         start, end, name = _timed(
-            path, number, fields, 1 if in_seconds else _HTK_UNITS, "a start, an end and a label"
+            path, number, fields, 1 if in_seconds else HTK_UNITS, "a start, an end and a label"
         )
         centre = _CENTRE.fullmatch(name := htk_name(name))
         phones.append(Interval(start, end, centre[1] if centre else name))

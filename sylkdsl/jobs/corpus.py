@@ -11,12 +11,14 @@ from typing import NamedTuple
 
 import numpy as np
 from attrs import define
+from numpy.typing import NDArray
 
 from sylkdsl.acoustics.spectra import FRAME_RATE, RATE
 from sylkdsl.errors import SylkError
 from sylkdsl.evidence.arrays import Floats, Ints
 from sylkdsl.formats import audio
 from sylkdsl.formats.cache import file_digest
+from sylkdsl.formats.files import existing
 from sylkdsl.formats.labels import MANY_IN_ONE, Reader, files_in, find_labels
 from sylkdsl.formats.results import NUCLEUS_TIER
 from sylkdsl.jobs.options import DataOptions
@@ -28,6 +30,7 @@ from sylkdsl.model.spec import Spec
 from sylkdsl.spelling import counted, listed
 
 CUT_SHORT = "with labels beyond the end of the sound, which are left out"
+_SOUND = np.dtype([("start", float), ("end", float), ("phone", object), ("in_syllable", bool)])
 _CLIP_SECONDS, _MARGIN_SECONDS = 60, 2
 
 
@@ -38,8 +41,14 @@ class Reference(NamedTuple):
     """Syllables × the edges of their spoken planes, from the first's start to the last's end."""
     members: Ints
     """Syllables × planes, with -1 for a prosody that is not marked."""
-    sounds: list[tuple[float, float, str, bool]]
-    """Each phone or pause, and whether it is in a syllable."""
+    sounds: NDArray[np.void]
+    """Each phone or pause. As an array, since a long corpus has tens of millions."""
+
+    def sounds_in(self, start: float, end: float) -> list[tuple[float, float, str, bool]]:
+        """Those that overlap a stretch: their times, names and whether each is in a syllable."""
+        return list(
+            self.sounds[(self.sounds["end"] >= start) & (self.sounds["start"] <= end)].tolist()
+        )
 
 
 @define(eq=False, slots=False, getstate_setstate=False)
@@ -51,7 +60,7 @@ class Recording:
     labels: tuple[Path, Reader] | None
     reference: Reference | None = None
 
-    @property
+    @cached_property
     def speaker(self) -> str:
         return self.name.parent.as_posix()
 
@@ -106,7 +115,7 @@ class Clip(NamedTuple):
 
 def find_recordings(source: Path) -> list[Recording]:
     """One recording, or all in a folder and the folders inside it, each with its labels if any."""
-    if source.is_dir():
+    if existing(source).is_dir():
         root, files = source, files_in(source)
         sounds = [path for path in files if path.suffix.lower() in audio.SUFFIXES]
         if not sounds:
@@ -211,5 +220,5 @@ def _reference(
     return Reference(
         np.array(bounds, float).reshape(-1, len(spec.network.spoken) + 1),
         np.array(members, np.intp).reshape(-1, len(planes)),
-        sounds,
+        np.array(sounds, _SOUND),
     )

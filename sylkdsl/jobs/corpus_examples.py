@@ -142,7 +142,7 @@ class CorpusExamples:
                 first_pass.roles(length, clip.frames(spans[near])),
             ]
         )
-        for start, end, phone, in_syllable in reference.sounds:
+        for start, end, phone, in_syllable in reference.sounds_in(clip.start, clip.end):
             if end > clip.start and start < clip.end:
                 frames = slice(*(max(0, round(at)) for at in clip.frames(np.array([start, end]))))
                 targets[frames, 0] = numbers[phone]

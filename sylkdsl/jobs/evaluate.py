@@ -8,7 +8,7 @@ from typing import Any
 import numpy as np
 
 from sylkdsl.errors import SylkError
-from sylkdsl.evidence.arrays import Floats, Ints
+from sylkdsl.evidence.arrays import Bools, Floats, Ints
 from sylkdsl.evidence.scheduler import Schedule
 from sylkdsl.jobs.classify import Batch, Classifier
 from sylkdsl.jobs.corpus import find_recordings, read_references
@@ -28,7 +28,7 @@ CONFIDENCE = 0.9
 _TOPS = (1, 3, 5)
 _CONFUSIONS = 10
 _SAMPLED = 1_500
-"""The syllables on which each test is left out in turn."""
+"""The most syllables on which each test is left out in turn."""
 
 
 def evaluate(classifier: Classifier, data: str | Path, options: DataOptions = DEFAULTS) -> Report:
@@ -107,27 +107,31 @@ class _Tally:
     ) -> None:
         """`members` are a table's. A recording has its own."""
         self._classifier = classifier
-        costs, truth, masses, ran = classifier.judge.scheduler.costs, [], [], []
+        costs, stride, seen = classifier.judge.scheduler.costs, 1, 0
+        sample: list[tuple[Floats, Bools, Ints]] = []
         for batch in batches:
-            truth.append(self._truth_of(batch) if members is None else members[batch.rows])
-            masses.append(batch.solution.evidence.masses[:, batch.columns])
-            ran.append(batch.solution.evidence.ran[:, batch.columns])
-            self._counts["classified"] += len(batch.rows)
-            self._cost += (costs * ran[-1]).sum() / max(costs.sum(), 1e-9)
+            truth = self._truth_of(batch) if members is None else members[batch.rows]
+            evidence, columns = batch.solution.evidence, batch.columns
+            self._truth.append(truth)
+            self._counts["classified"] += len(truth)
+            self._cost += (costs * evidence.ran[:, columns]).sum() / max(costs.sum(), 1e-9)
             for plane in batch.engine.network.planes:
-                self._masses[plane].append(batch.solution.joint.marginals[plane][:, batch.columns])
-        self._truth += truth
-        if count := sum(map(len, truth)):
-            some = slice(None, None, 1 + count // _SAMPLED)
-            self._leave_each_out(
-                np.hstack(masses)[:, some], np.hstack(ran)[:, some], np.concatenate(truth)[some]
-            )
+                self._masses[plane].append(batch.solution.joint.marginals[plane][:, columns])
+            for row in range(-seen % stride, len(truth), stride):
+                at = batch.first + row
+                sample.append((evidence.masses[:, at].copy(), evidence.ran[:, at], truth[row]))
+            seen += len(truth)
+            while len(sample) > _SAMPLED:
+                sample, stride = sample[::2], 2 * stride
+        if sample:
+            masses, ran, truths = map(np.array, zip(*sample, strict=True))
+            self._leave_each_out(masses.T, ran.T, truths)
 
     def _truth_of(self, batch: Batch) -> Ints:
         """Each syllable's members, or -1 if it matches no labelled one. Counts phone errors too."""
         clip, model = batch.clip, self._classifier.model
         assert clip and clip.recording.reference
-        bounds, members, sounds = clip.recording.reference
+        bounds, members, _ = reference = clip.recording.reference
         placer, network = Placer(model.network, model.nucleus), model.network
         expected = clip.owns(placer.nuclei(bounds))
         matched = scoring.hits(batch.places, placer.nucleus_spans(bounds))
@@ -143,7 +147,9 @@ class _Tally:
         )
         said = [
             phone
-            for start, end, phone, in_syllable in sounds
+            for start, end, phone, in_syllable in reference.sounds_in(
+                min(first, clip.first), max(last, clip.last)
+            )
             if phone in model.spec.inventory.phones
             and (
                 first <= (start + end) / 2 < last
@@ -161,11 +167,11 @@ class _Tally:
         self._counts.update(phones=len(said), phone_errors=scoring.edit_distance(said, heard))
         return np.vstack([members, np.full(members.shape[1], -1)])[matched]
 
-    def _leave_each_out(self, masses: Floats, ran: Any, truth: Ints) -> None:
+    def _leave_each_out(self, masses: Floats, ran: Bools, truth: Ints) -> None:
         judge = self._classifier.judge
         planes = list(judge.engine.network.planes)
 
-        def scores(ran: Any) -> Floats:
+        def scores(ran: Bools) -> Floats:
             marginals = judge.solve(masses, ran).joint.marginals
             known = [
                 (marginals[p][:, t >= 0], t[t >= 0])

@@ -12,19 +12,13 @@ from sylkdsl.acoustics.spectra import Track
 from sylkdsl.errors import SylkError
 from sylkdsl.evidence.arrays import Ints
 from sylkdsl.formats.audio import SUFFIXES
+from sylkdsl.formats.files import existing
 from sylkdsl.formats.tables import Table
 from sylkdsl.jobs.measuring import finished, narrowest_spread
 from sylkdsl.jobs.syllabify import Coverage, Unparsed
 from sylkdsl.jobs.transcripts import Transcripts, Word, candidate_alphabets
 from sylkdsl.jobs.words import WordParser
-from sylkdsl.model.processes import Measurement
 from sylkdsl.model.spec import Spec
-
-
-def table_processes(spec: Spec) -> dict[str, tuple[Measurement, ...]]:
-    """The processes that some test uses and that read nothing but columns."""
-    used = {name for test in spec.network.tests.values() for name in test.processes}
-    return {n: p for n, p in spec.processes.items() if n in used and all(m.is_column for m in p)}
 
 
 class TableData:
@@ -38,9 +32,9 @@ class TableData:
     ) -> None:
         self._spec = spec
         self._label = label
-        if path.is_dir() or path.suffix.lower() in SUFFIXES:
+        if existing(path).is_dir() or path.suffix.lower() in SUFFIXES:
             raise SylkError(f"this model was trained on a table, and {path} is none")
-        processes = table_processes(spec)
+        processes = {n: p for n, p in spec.used_processes.items() if all(m.is_column for m in p)}
         if not processes:
             raise SylkError(
                 f'{path} is no folder, and no test of the spec uses a table\'s `column("...")`'

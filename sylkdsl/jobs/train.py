@@ -12,6 +12,7 @@ from sylkdsl.evidence.arrays import Bools, Ints
 from sylkdsl.evidence.engine import Engine
 from sylkdsl.formats.audio import SUFFIXES
 from sylkdsl.formats.cache import Cache, digest
+from sylkdsl.formats.files import existing
 from sylkdsl.formats.spec_file import Texts, load_with_texts
 from sylkdsl.jobs.corpus import Recording, find_recordings, note_files, read_references
 from sylkdsl.jobs.corpus_examples import CorpusExamples
@@ -161,7 +162,7 @@ def require_enough(members: Ints) -> None:
 
 
 def is_table(data: Path) -> bool:
-    return not data.is_dir() and data.suffix.lower() not in SUFFIXES
+    return not existing(data).is_dir() and data.suffix.lower() not in SUFFIXES
 
 
 def speaker_folds(speakers: Sequence[object], count: int) -> list[Bools]:

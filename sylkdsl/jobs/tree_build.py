@@ -9,7 +9,7 @@ from typing import Literal, NamedTuple
 from attrs import evolve
 
 from sylkdsl.errors import SylkError
-from sylkdsl.formats.files import decode, read_bytes
+from sylkdsl.formats.files import decode, existing, read_bytes
 from sylkdsl.formats.kaldi_trees import PhoneReader, read_phones, state_asks
 from sylkdsl.formats.question_file import has_questions
 from sylkdsl.formats.tree_files import load_own_statistics
@@ -30,7 +30,7 @@ def load_statistics(
     """
     parts, models, occupancies = [], [], []
     for path in map(Path, sources):
-        with path.open("rb") as stream:
+        with existing(path).open("rb") as stream:
             start = stream.read(64).replace(b"\0", b"").lstrip(b"\xef\xbb\xbf\xff\xfe \t\r\n")
         if start.startswith((b"BBTS", b"BTS")):
             table = Path(phones or path.with_name("phones.txt"))

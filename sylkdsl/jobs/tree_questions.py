@@ -7,10 +7,9 @@ from pathlib import Path
 
 from attrs import evolve
 
-from sylkdsl.compiler.pipeline import check_source
 from sylkdsl.errors import SylkError
 from sylkdsl.formats.question_file import read_questions
-from sylkdsl.formats.spec_file import SpecFiles, check_texts
+from sylkdsl.formats.spec_file import load_with_texts
 from sylkdsl.jobs.transcripts import best_fit, candidate_alphabets
 from sylkdsl.model.questions import Field, QuestionSet
 from sylkdsl.model.spec import Spec
@@ -32,12 +31,8 @@ def from_spec(
 ) -> tuple[Scheme, list[Ask], list[tuple[str, ...]]]:
     """The scheme with the spec in it, the questions, and the labels that share each root."""
     scheme = statistics.scheme
-    if source:
-        files = SpecFiles()
-        spec = check_source(files.open(source), files).require()
-        scheme = evolve(scheme, texts=files.texts())
-    else:
-        spec = check_texts(scheme.texts).require()
+    spec, texts = load_with_texts(source or scheme.texts)
+    scheme = evolve(scheme, texts=texts)
     if all(phone.isdigit() for phone in scheme.phones[1:]) and not scheme.label:
         raise SylkError("a spec needs the phones' names: add --phones phones.txt")
     if alphabet and scheme.label and alphabet != scheme.alphabet:

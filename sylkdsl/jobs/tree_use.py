@@ -12,7 +12,7 @@ from sylkdsl.errors import SylkError
 from sylkdsl.evidence.arrays import Floats, Ints
 from sylkdsl.formats import lexicon, textgrid
 from sylkdsl.formats.archive import LARGEST, NUMPY_FAULTS
-from sylkdsl.formats.files import read_text
+from sylkdsl.formats.files import existing, read_text
 from sylkdsl.formats.spec_file import check_texts
 from sylkdsl.formats.textgrid import Interval, TextGrid
 from sylkdsl.jobs.accumulate import FEATURES, context_maker, frames_of
@@ -143,7 +143,7 @@ class Chainer:
         scheme, size = self._forest.scheme, self._forest.moments.shape[1] // 2
         if scheme.outcomes:
             raise SylkError("these trees are of discrete labels, and have no Gaussians")
-        if isinstance(source, str | Path) and Path(source).suffix != ".npy":
+        if isinstance(source, str | Path) and existing(Path(source)).suffix != ".npy":
             if scheme.features != FEATURES:
                 raise SylkError(
                     f"these trees are of other features ({scheme.features}): give those, in "

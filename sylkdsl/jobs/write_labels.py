@@ -4,6 +4,7 @@ from pathlib import Path
 
 from sylkdsl.formats.files import lines, refuse_to_replace, write_file
 from sylkdsl.formats.hed import proved
+from sylkdsl.formats.labels import HTK_UNITS
 from sylkdsl.jobs.contexts import ContextMaker
 from sylkdsl.jobs.options import DEFAULTS, DataOptions
 from sylkdsl.jobs.syllabify import Coverage
@@ -12,8 +13,6 @@ from sylkdsl.jobs.utterances import timed_words
 from sylkdsl.model.questions import QuestionSet
 from sylkdsl.model.spec import Spec
 from sylkdsl.spelling import listed
-
-_HTK_UNITS = 10_000_000
 
 
 def write_labels(
@@ -43,7 +42,7 @@ def write_labels(
             grid, words = grids.read(path)
             parses, times = timed_words(maker, words, grid.end, coverage)
             rows = [
-                f"{round(start * _HTK_UNITS)} {round(end * _HTK_UNITS)} "
+                f"{round(start * HTK_UNITS)} {round(end * HTK_UNITS)} "
                 + form.written(dict(zip(names, values, strict=True)))
                 for (start, end), values in zip(times, maker.contexts(parses), strict=True)
             ]

@@ -163,8 +163,8 @@ def infer_layout(labels: Sequence[str], source: str) -> tuple[Layout, list[str]]
     first, *inner, last = map(re.escape, delimiters) if len(delimiters) > 1 else ("", "")
     form = re.compile(first + "".join(f"(?>(.+?){each})" for each in inner) + f"(.+){last}")
     seen, misfits = [set[str]() for _ in range(form.groups)], []
-    for first in range(0, len(distinct), _LABELS_AT_ONCE):
-        parsed = {each: form.fullmatch(each) for each in distinct[first : first + _LABELS_AT_ONCE]}
+    for at in range(0, len(distinct), _LABELS_AT_ONCE):
+        parsed = {each: form.fullmatch(each) for each in distinct[at : at + _LABELS_AT_ONCE]}
         columns = zip(*(found.groups() for found in parsed.values() if found), strict=True)
         for values, column in zip(seen, columns, strict=False):
             values.update(column)

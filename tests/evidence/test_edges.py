@@ -81,7 +81,7 @@ def test_a_long_batch_is_taken_in_parts_and_keeps_its_order(rule, monkeypatch):
         assert [each.masses("x")[0] for each in results] == approx(shares / 2)
     arrays["ma3"][35], records[35] = [0.9, 0.9], {"ma3": {"AC": 0.9, "BD": 0.9}}
     for call, evidence in (reasoner.reason_arrays, arrays), (reasoner.reason_many, records):
-        with pytest.raises(EvidenceError, match="`ma3` sum to 1.8") as caught:
+        with pytest.raises(EvidenceError, match=r"`ma3` sum to 1\.8") as caught:
             call(evidence)
         assert caught.value.row == 35
 

@@ -135,3 +135,14 @@ def test_no_command_replaces_a_textgrid_or_a_spec(read_as, sylk, line, precious)
     Path(precious).write_text(signs)
     assert "exists" in sylk(*line.split(), "-o", precious, status=1).stderr
     assert Path(precious).read_text() == signs
+
+
+def test_the_language_server_ends_when_it_is_told_to():
+    pipes = {"stdin": subprocess.PIPE, "stdout": subprocess.PIPE}
+    body = b'{"jsonrpc": "2.0", "id": 1, "method": "initialize", "params": {"capabilities": {}}}'
+    with subprocess.Popen([sys.executable, "-m", "sylkdsl", "lsp"], **pipes) as server:
+        server.stdin.write(b"Content-Length: %d\r\n\r\n%b" % (len(body), body))
+        server.stdin.flush()
+        server.stdout.readline()
+        server.terminate()
+        assert server.wait(10) == -signal.SIGTERM

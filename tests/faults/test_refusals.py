@@ -169,3 +169,20 @@ def test_a_huge_text_is_refused_unread(sylk):
     with Path("huge").open("wb") as stream:
         stream.truncate(2_000_000_001)
     assert "2,000,000,000 bytes, the limit" in sylk("coverage", "toy", "huge", status=1).stderr
+
+
+@pytest.mark.parametrize(
+    "line",
+    [
+        "coverage toy absent",
+        "reason abcd absent",
+        "train vowels absent -o out",
+        f"classify {SPEECH} absent",
+        f"classify {MODEL} absent",
+        "tree stats absent",
+        "tree rules absent",
+        f"tree align {TREES} absent.npy pat --lexicon pat.dict",
+    ],
+)
+def test_every_command_names_a_missing_input_alike(read_as, sylk, line):
+    assert "error: there is no file or folder absent" in sylk(*line.split(), status=1).stderr
