@@ -10,6 +10,7 @@ from sylkdsl.evidence.arrays import Bools, Ints, flags
 from sylkdsl.evidence.joint import factor_tree, priors
 from sylkdsl.jobs.corpus import read_references
 from sylkdsl.learning.priors import with_units
+from sylkdsl.model.inventory import slashed
 from sylkdsl.model.network import Network, Plane
 from sylkdsl.suggestions.edits import Edit, Suggestion, Version, heading
 from sylkdsl.suggestions.study import PER_SYLLABLE, Study
@@ -88,8 +89,10 @@ def _gaps(network: Network, members: Ints) -> list[tuple[str, list[Edit]]]:
 
 
 def _top_arcs(plane: Plane, members: Ints) -> Iterator[tuple[str, Bools]]:
-    names = {node.members: node.name for node in plane.nodes}
+    """Each as a pattern. One that is known only as a single member has no name."""
+    names = {node.members: f"{plane.name}.{node.name}" for node in plane.nodes}
     for refinement in plane.refinements:
         if refinement.node == plane.whole and 1 < len(refinement.arcs) <= _MOST_ARCS:
             for arc in refinement.arcs:
-                yield f"{plane.name}.{names[arc.members]}", flags(arc.members, plane.size)[members]
+                pattern = names.get(arc.members) or slashed(plane.strings(arc.members)[0])
+                yield pattern, flags(arc.members, plane.size)[members]

@@ -1,11 +1,13 @@
 import json
 from pathlib import Path
 
+import numpy as np
 import pytest
 from attrs import evolve
 
 import sylkdsl
 from sylkdsl.formats.spec_file import load_with_texts
+from sylkdsl.suggestions import constraints
 from sylkdsl.suggestions.edits import Edit, Suggestion, Version
 from tests.speech.conftest import SYNTHETIC
 
@@ -97,3 +99,13 @@ def test_an_edit_that_breaks_the_spec_stays_a_comment(tmp_path):
     changed = version.following([Suggestion("class", "Why", 1, "nats", Edit(old="class lips"))])
     assert changed.spec.classes == version.spec.classes
     assert changed.texts[0].text.endswith("# Why. Gain: 1.000 nats.\n# remove class lips\n")
+
+
+def test_a_rare_pair_of_single_members_is_written_with_their_phones():
+    spec = (
+        "phone p t a i\nunit s = onset peak\nconstituent onset = {p t}\nconstituent peak = {a i}\n"
+    )
+    network = sylkdsl.check_text(f"{spec}refine onset, peak by member").require().network
+    ((_, (edit,)),) = constraints._gaps(network, np.array([[0, 0], [1, 0], [1, 1]] * 300))
+    assert edit.line.startswith("rare (onset: /p/, peak: /i/) with weight")
+    assert sylkdsl.check_text(spec + edit.line).spec
