@@ -42,6 +42,8 @@ def read_questions(path: Path) -> list[Written]:
         numeric = start[1] == "CQS"
         raw = (question[2],) if numeric else tuple(_PATTERN.findall(question[2]))
         found.append(Written(name, raw, line, numeric))
+        if not any(found[-1].patterns):
+            raise SylkError(f"{path}:{line}: `{name}` has no pattern between its braces")
     if not found:
         raise SylkError(f"{path} has no `QS` line")
     return found

@@ -95,10 +95,11 @@ def test_a_stored_file_whose_parts_do_not_fit(read_as, name, path, value):
         ("vowels.csv", b"who,vowel,f1,f2\ns,a,1e999,1500\n", "vowels.csv:2: 1e999 is beyond"),
         ("groups.yaml", b"- [t]\n- -\n", "not a list of groups"),
         ("features.csv", b"ipa,syl,voi\np,-,-\n,,+\n", "names no phone"),
+        ("full.hed", b'QS "a" {p-*}\nCQS "b" {}\n', "full.hed:2: `b` has no pattern"),
         ("frames.npy", array_header("{'descr': ("), "cannot be read"),
         ("frames.npy", SAMPLES["frames.npy"].content[:-8] + struct.pack("<d", 1e300), "finite"),
     ],
-    ids=range(5),
+    ids=range(6),
 )
 def test_other_findings(read_as, name, content, cause):
     assert cause in read_as(name, content)
