@@ -1,5 +1,6 @@
 """Commands on decision trees."""
 
+import sys
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
@@ -164,6 +165,8 @@ def build(sources: tuple[Path, ...], output: Path, as_json: bool, **flags: Any) 
     files = [flags[key] for key in ("spec", "questions", "roots", "phones") if flags[key]]
     guard(output, "trees.json", flags, *sources, *files, *flags["prune_on"])
     # Starting numba takes as long as reading 500 MB, so the two are done together.
+    # The reader needs the interpreter often and briefly, and must not wait 5 ms each time.
+    sys.setswitchinterval(2e-4)
     with ThreadPoolExecutor(1) as reader:
         statistics = reader.submit(_statistics, sources, flags)
         from sylkdsl.trees import kernels

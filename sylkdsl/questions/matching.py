@@ -9,6 +9,7 @@ import re
 import string
 from collections import defaultdict
 from collections.abc import Iterator, Sequence
+from functools import partial
 from typing import NamedTuple
 
 import numpy as np
@@ -16,6 +17,7 @@ from numpy.lib.stride_tricks import sliding_window_view
 from numpy.typing import NDArray
 
 from sylkdsl.errors import SylkError
+from sylkdsl.parallel import in_parallel
 from sylkdsl.questions.dialects import ANY, CAPTURES, STAR, Dialect, Written, globs, regex
 
 Ints = NDArray[np.intp]
@@ -65,14 +67,12 @@ class _Group:
         self._known: dict[str, list[float]] = {}
 
     def answers(self, texts: list[str]) -> Matrix:
-        if len(self._known) > _LABELS_AT_ONCE:
-            self._known.clear()
-        for text in (text for text in texts if text not in self._known):
+        if len(known := self._known) > _LABELS_AT_ONCE:
+            known = self._known = {}  # another thread may still be reading the old one
+        for text in (text for text in texts if text not in known):
             found = [search(text) for search in self._searches]
-            self._known[text] = [*map(_number if self.numeric else bool, found)]
-        return np.array(
-            [*map(self._known.__getitem__, texts)], np.float32 if self.numeric else bool
-        )
+            known[text] = [*map(_number if self.numeric else bool, found)]
+        return np.array([*map(known.__getitem__, texts)], np.float32 if self.numeric else bool)
 
 
 def _number(found: re.Match[str] | None) -> float:
@@ -116,22 +116,21 @@ class Matcher:
     def match(self, labels: Sequence[str]) -> Matrix:
         """Labels × questions. A number that is not found is -1, or -50 if it is signed."""
         matrix = np.empty((len(labels), len(self.questions)), np.float32)
-        for first in range(0, len(labels), _LABELS_AT_ONCE):
-            lines = "\n".join(labels[first : first + _LABELS_AT_ONCE]).encode()
-            alike = defaultdict(list)
-            for row, skeleton in enumerate(
-                lines.translate(None, _NOT_PUNCTUATION).split(b"\n"), first
-            ):
-                alike[skeleton].append(row)
-            rare = [row for rows in alike.values() if len(rows) < _FEWEST_ALIKE for row in rows]
-            common = [(s.decode(), rows) for s, rows in alike.items() if len(rows) >= _FEWEST_ALIKE]
-            for known, rows in [*common, *[(None, rare)] * bool(rare)]:
-                binary, numbers = self._alike([labels[row] for row in rows], known)
-                matrix[rows, : self._binary] = binary.T
-                matrix[rows, self._binary :] = np.where(
-                    np.isnan(numbers.T), self._defaults, numbers.T
-                )
+        fill, firsts = partial(self._fill, matrix, labels), range(0, len(labels), _LABELS_AT_ONCE)
+        list((in_parallel if len(firsts) > 1 else map)(fill, firsts))
         return matrix
+
+    def _fill(self, matrix: Matrix, labels: Sequence[str], first: int) -> None:
+        lines = "\n".join(labels[first : first + _LABELS_AT_ONCE]).encode()
+        alike = defaultdict(list)
+        for row, skeleton in enumerate(lines.translate(None, _NOT_PUNCTUATION).split(b"\n"), first):
+            alike[skeleton].append(row)
+        rare = [row for rows in alike.values() if len(rows) < _FEWEST_ALIKE for row in rows]
+        common = [(s.decode(), rows) for s, rows in alike.items() if len(rows) >= _FEWEST_ALIKE]
+        for known, rows in [*common, *[(None, rare)] * bool(rare)]:
+            binary, numbers = self._alike([labels[row] for row in rows], known)
+            matrix[rows, : self._binary] = binary.T
+            matrix[rows, self._binary :] = np.where(np.isnan(numbers.T), self._defaults, numbers.T)
 
     def _alike(self, labels: list[str], skeleton: str | None) -> tuple[NDArray[np.bool_], Matrix]:
         """Questions × labels, for labels of one skeleton; or without one, for any."""
