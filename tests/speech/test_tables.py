@@ -82,7 +82,8 @@ def test_a_skipped_tests_process_is_never_measured(train_vowels):
 
 def test_a_test_abstains_for_a_row_that_lacks_its_value(train_vowels, tmp_path):
     rows = [vowel_rows()[0], ["s0", "a", "700", "--undefined--"], ["s0", "a", "NA", ""]]
-    found = sylkdsl.Classifier(train_vowels()).classify(write_rows(tmp_path / "gaps.csv", rows))
+    with pytest.warns(match="gaps.csv:3"):
+        found = sylkdsl.Classifier(train_vowels()).classify(write_rows(tmp_path / "gaps.csv", rows))
     partly, empty = (each.result for each in found)
     assert (partly.tests, empty.tests) == (("open",), ())
     assert partly.best(1)[0].parts == {"vowel": "a"}
