@@ -26,11 +26,15 @@ def existing(path: Path) -> Path:
 
 def read_bytes(path: Path, most_bytes: int = MOST_TEXT_BYTES) -> bytes:
     try:
-        if existing(path).stat().st_size > most_bytes:
-            raise SylkError(f"{path} is larger than {most_bytes:,} bytes, the limit")
-        return path.read_bytes()
+        if (size := existing(path).stat().st_size) <= most_bytes:
+            with path.open("rb") as stream:
+                # A pipe or a device has no size until it is read.
+                size = len(data := stream.read(-1 if path.is_file() else most_bytes + 1))
     except (OSError, ValueError) as error:
         raise SylkError(f"cannot read {path}: {getattr(error, 'strerror', error)}") from None
+    if size > most_bytes:
+        raise SylkError(f"{path} is larger than {most_bytes:,} bytes, the limit")
+    return data
 
 
 def read_text(path: Path, most_bytes: int = MOST_TEXT_BYTES) -> str:

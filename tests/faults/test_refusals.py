@@ -187,3 +187,8 @@ def test_a_huge_text_is_refused_unread(sylk):
 )
 def test_every_command_names_a_missing_input_alike(read_as, sylk, line):
     assert "error: there is no file or folder absent" in sylk(*line.split(), status=1).stderr
+
+
+@pytest.mark.skipif(not Path("/dev/zero").exists(), reason="needs /dev/zero")
+def test_a_source_without_an_end_meets_the_limit(sylk):
+    assert "5,000,000 bytes, the limit" in sylk("fmt", "/dev/zero", status=1).stderr
