@@ -1,6 +1,7 @@
 """Commands on decision trees."""
 
 import sys
+from functools import partial
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
@@ -166,6 +167,9 @@ def build(sources: tuple[Path, ...], output: Path, as_json: bool, **flags: Any) 
     guard(output, "trees.json", flags, *sources, *files, *flags["prune_on"])
     # Starting numba takes as long as reading 500 MB, so the two are done together.
     # The reader needs the interpreter often and briefly, and must not wait 5 ms each time.
+    click.get_current_context().call_on_close(
+        partial(sys.setswitchinterval, sys.getswitchinterval())
+    )
     sys.setswitchinterval(2e-4)
     with ThreadPoolExecutor(1) as reader:
         statistics = reader.submit(_statistics, sources, flags)

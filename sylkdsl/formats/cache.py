@@ -10,6 +10,7 @@ from collections.abc import Callable
 from contextlib import suppress
 from functools import cache
 from pathlib import Path
+from threading import Lock
 
 import numpy as np
 import platformdirs
@@ -19,6 +20,8 @@ from sylkdsl.formats.files import replacing
 from sylkdsl.learning.classifiers import Arrays
 
 MOST_BYTES = 5_000_000_000
+_READING = Lock()
+"""NumPy reads a header with `ast`, which two threads cannot safely use at once in Python 3.11."""
 
 
 def digest(key: object) -> str:
@@ -69,6 +72,7 @@ class Cache:
         if path := self._path(key):
             with (
                 suppress(OSError, ValueError, EOFError, zipfile.BadZipFile),
+                _READING,
                 np.load(path) as stored,
             ):
                 found = dict(stored)
