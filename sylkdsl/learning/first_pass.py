@@ -89,7 +89,7 @@ def train(excerpts: Sequence[Frames], phones: int, on_step: Callable[[], None]) 
         return windows.reshape(count, -1), targets[at]
 
     recipe = recipe_for(excerpts, False)
-    return fit(draw, len(_CONTEXT) * MEL_BANDS, [phones + 1, _ROLES], recipe, on_step)
+    return fit(draw, widths(phones)[0], [phones + 1, _ROLES], recipe, on_step)
 
 
 def train_encoded(excerpts: Sequence[Frames], phones: int, on_step: Callable[[], None]) -> Layers:
