@@ -11,7 +11,7 @@ from tempfile import TemporaryDirectory
 from textwrap import dedent
 from typing import NamedTuple
 
-from timing import ROOT, measured, table
+from timing import PEERS_PYTHON, ROOT, measured, table
 
 import sylkdsl
 
@@ -179,8 +179,9 @@ def row(case: Case, size: int, described: str) -> list[str]:
     ours = f"python {HERE}/clients.py" if words[0] in ("watch", "lsp") else "sylk"
     # Only Kaldi is quick enough to be run on the largest input.
     is_call, peer = case.peer.isidentifier(), case.peer
+    python = PEERS_PYTHON if peer in ("nnmnkwii", "pocketsphinx") else "python"
     if is_call:
-        peer = f"python -c 'import peers; peers.{peer}()()'" * (size < 2)
+        peer = f"{python} -c 'import peers; peers.{peer}()()'" * (size < 2)
     (seconds, megabytes), *theirs = whole(f"{ours} {case.command}", *[peer] * bool(peer))
     called = ["", ""]
     if case.call and (size < 2 or peer):
@@ -193,7 +194,7 @@ def row(case: Case, size: int, described: str) -> list[str]:
         their_call = their_seconds
         if is_call and their_seconds < 2 * ENOUGH_SECONDS:
             program = library(f"import peers; job = peers.{case.peer}()", "job()")
-            their_call = float(measured("python", "-c", program)[2])
+            their_call = float(measured(python, "-c", program)[2])
         beside = [
             f"{case.peer.split()[0]} {their_seconds:.3g}",
             f"{their_megabytes:,.0f}",

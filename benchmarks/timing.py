@@ -13,6 +13,7 @@ from time import perf_counter
 
 ROOT = Path(__file__).resolve().parents[1]
 SHARED = ROOT.parent / "shared"
+PEERS_PYTHON = ROOT / ".peers/python/bin/python"
 SYLK = str(Path(sys.executable).with_name("sylk"))
 os.environ["PATH"] = os.pathsep.join(
     [str(Path(sys.executable).parent), os.environ["PATH"], str(ROOT / ".peers/kaldi/bin")]

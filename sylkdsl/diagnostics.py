@@ -48,7 +48,7 @@ class Span:
     def position(self) -> tuple[int, int]:
         return self.source.position(self.start)
 
-    def to(self, last: "Span") -> "Span":
+    def to(self, last: Span) -> Span:
         return Span(self.source, self.start, last.end)
 
 

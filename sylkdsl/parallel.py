@@ -5,12 +5,8 @@ from collections import deque
 from collections.abc import Callable, Iterable, Iterator
 from concurrent.futures import Future, ThreadPoolExecutor
 from contextlib import contextmanager
-from typing import TypeVar
 
 from threadpoolctl import threadpool_limits
-
-A = TypeVar("A")
-B = TypeVar("B")
 
 CORES = len(os.sched_getaffinity(0)) if hasattr(os, "sched_getaffinity") else os.cpu_count() or 1
 
@@ -26,13 +22,15 @@ def workers() -> Iterator[ThreadPoolExecutor]:
         pool.shutdown(cancel_futures=True)
 
 
-def in_parallel(work: Callable[[A], B], items: Iterable[A]) -> Iterator[B]:
+def in_parallel[A, B](work: Callable[[A], B], items: Iterable[A]) -> Iterator[B]:
     """Results in order, with only a few items in hand at once."""
     with workers() as pool:
         yield from in_order(lambda item: pool.submit(work, item), items, 2 * CORES)
 
 
-def in_order(submit: Callable[[A], Future[B]], items: Iterable[A], in_hand: int) -> Iterator[B]:
+def in_order[A, B](
+    submit: Callable[[A], Future[B]], items: Iterable[A], in_hand: int
+) -> Iterator[B]:
     pending: deque[Future[B]] = deque()
     for item in items:
         pending.append(submit(item))

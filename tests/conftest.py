@@ -1,6 +1,8 @@
 import importlib
+import json
 import os
 import shutil
+import subprocess
 from pathlib import Path
 
 import pytest
@@ -50,6 +52,21 @@ def peer():
             unavailable(f"needs {name}: pip install '.[peers]'")
 
     return module
+
+
+@pytest.fixture(scope="session")
+def peer_job():
+    """Runs a function of support/peer_jobs.py under the peers' own Python."""
+    python = ROOT / ".peers/python/bin/python"
+    if not python.exists():
+        unavailable("needs Parselmouth and nnmnkwii: make peers")
+
+    def run(job, *arguments):
+        command = [python, "-I", ROOT / "tests/support/peer_jobs.py", job]
+        sent = json.dumps(arguments, default=str)
+        return json.loads(subprocess.check_output(command, input=sent, text=True))
+
+    return run
 
 
 @pytest.fixture(scope="session")

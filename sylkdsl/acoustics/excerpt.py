@@ -33,7 +33,7 @@ class Placement(NamedTuple):
     gaps: Floats
     """Syllables × (to the nucleus before, to the nucleus after)."""
 
-    def only(self, rows: NDArray[Any]) -> "Placement":
+    def only(self, rows: NDArray[Any]) -> Placement:
         return Placement({part: spans[rows] for part, spans in self.spans.items()}, self.gaps[rows])
 
 
@@ -42,7 +42,7 @@ class Excerpt:
         self,
         read: Callable[[], Track],
         keep: Keep,
-        listen: Callable[["Excerpt"], tuple[Track, Track]] | None = None,
+        listen: Callable[[Excerpt], tuple[Track, Track]] | None = None,
         warp: float = 0.0,
     ) -> None:
         """`listen` is the first pass. `warp` makes the mel spectrum that of another speaker."""

@@ -90,7 +90,7 @@ def band_energies(samples: Track, edges: Sequence[float]) -> Track:
     """Decibels between each pair of edges, relative to the recording's loud frames."""
     spectra = power(samples)
     inside = (_HERTZ[:, None] >= edges[:-1]) & (_HERTZ[:, None] < edges[1:])
-    loud = max(np.percentile(spectra.sum(axis=1), 95), _FLOOR)
+    loud = np.maximum(np.percentile(spectra.sum(axis=1), 95), _FLOOR)
     return np.asarray(
         10 * np.log10(spectra @ inside.astype(np.float32) / loud + _FLOOR), np.float32
     )

@@ -70,4 +70,7 @@ def main() -> None:
     try:
         sylk()
     finally:
-        gc.freeze()  # or the interpreter would walk them all once more as it exits
+        # Or the interpreter would walk them all once more as it exits. But torch's compiler
+        # takes frozen objects for leaks, and prints them.
+        if "torch" not in sys.modules:
+            gc.freeze()

@@ -123,7 +123,7 @@ def together(*options: Decorator) -> Decorator:
     return decorate
 
 
-def data_options(flags: dict[str, Any]) -> "DataOptions":
+def data_options(flags: dict[str, Any]) -> DataOptions:
     from sylkdsl.formats.tiers import TierChoice
     from sylkdsl.jobs.options import DataOptions
 

@@ -44,7 +44,7 @@ if TYPE_CHECKING:
 def reason(
     spec: str,
     evidence: Path,
-    rule: "Rule",
+    rule: Rule,
     best: int,
     cells: int,
     confidence: float | None,

@@ -97,7 +97,7 @@ def _method(flags: dict[str, Any]) -> dict[str, Any]:
     return {"given": flags["given"], "weighing": flags["dependence"], "schedule": schedule}
 
 
-def _classifier(model: str, flags: dict[str, Any]) -> "Classifier":
+def _classifier(model: str, flags: dict[str, Any]) -> Classifier:
     from sylkdsl.formats.model_file import load_model
     from sylkdsl.jobs.classify import Classifier
 

@@ -59,13 +59,13 @@ def tree() -> None:
     """
 
 
-def _statistics(sources: tuple[Path, ...], flags: dict[str, Any]) -> "Statistics":
+def _statistics(sources: tuple[Path, ...], flags: dict[str, Any]) -> Statistics:
     from sylkdsl.jobs.tree_build import load_statistics
 
     return load_statistics(*sources, phones=flags["phones"], centre=flags["centre"])
 
 
-def _report(statistics: "Statistics", output: Path | None, as_json: bool) -> None:
+def _report(statistics: Statistics, output: Path | None, as_json: bool) -> None:
     from sylkdsl.formats.tree_files import save_statistics
     from sylkdsl.trees.statistics import sparsity
     from sylkdsl.views.trees import sparsity_line

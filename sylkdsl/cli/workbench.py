@@ -39,7 +39,7 @@ extras_options = together(
 )
 
 
-def _extras(flags: dict[str, Any]) -> "Extras":
+def _extras(flags: dict[str, Any]) -> Extras:
     from sylkdsl.formats.model_file import load_model
     from sylkdsl.jobs.atlas import Extras
 

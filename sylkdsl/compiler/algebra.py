@@ -30,12 +30,12 @@ class AnyString:
 
 @frozen
 class Concatenation:
-    terms: tuple["Term", ...]
+    terms: tuple[Term, ...]
 
 
 @frozen
 class Operation:
-    terms: tuple["Term", ...]
+    terms: tuple[Term, ...]
     operators: str
 
 

@@ -4,7 +4,6 @@ import re
 from collections import defaultdict
 from collections.abc import Callable, Iterator
 from functools import partial
-from typing import TypeVar
 
 from attrs import evolve
 
@@ -28,7 +27,6 @@ _NAMESPACES = {
 _PLAINLY_NAMED = {"name", "feature", "alphabet", "process", "label", "questions"}
 _PUNCTUATION = re.compile(r" ?([][{}():,|&/?]) ?")
 _HARMLESS_TWICE = {"assert", "forbid"}
-D = TypeVar("D", bound=tree.Declaration)
 
 
 class Declarations:
@@ -43,7 +41,7 @@ class Declarations:
         for declaration in self._all.values():
             self._by_type[type(declaration)].append(declaration)
 
-    def of(self, kind: type[D], keyword: str | None = None) -> Iterator[D]:
+    def of[D: tree.Declaration](self, kind: type[D], keyword: str | None = None) -> Iterator[D]:
         for declaration in self._by_type[kind]:
             if isinstance(declaration, kind) and keyword in (None, declaration.keyword):
                 yield declaration

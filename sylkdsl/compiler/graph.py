@@ -41,7 +41,7 @@ class Graph:
                 self._steps[start, (arc,)].add(members)
                 self._steps[start, (name, arc)].add(members)
 
-    def restricted(self, whole: int) -> "Graph":
+    def restricted(self, whole: int) -> Graph:
         graph = Graph(whole)
         for node, name, refinement in self.each():
             arcs = {

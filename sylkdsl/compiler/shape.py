@@ -26,9 +26,9 @@ class Draft:
     slot: str
     declaration: tree.Declaration | None
     optional: bool
-    parent: "Draft | None"
+    parent: Draft | None
     name: str = ""
-    parts: list["Draft"] = Factory(list)
+    parts: list[Draft] = Factory(list)
     graph: Graph | None = None
     """None until the site's members are known, and for good if they could not be."""
     damaged: bool = False
@@ -40,7 +40,7 @@ class Draft:
     """Whether it must be filled whenever its unit is there."""
     blocks: tuple[int, ...] = ()
     # Units
-    named: dict["Draft", set[int]] = Factory(dict)
+    named: dict[Draft, set[int]] = Factory(dict)
     table: Table = Factory(lambda: Table({}))
 
     @property
@@ -56,7 +56,7 @@ class Draft:
         return isinstance(self.declaration, tree.Prosody)
 
     @cached_property
-    def ancestors(self) -> list["Draft"]:
+    def ancestors(self) -> list[Draft]:
         return [self.parent, *self.parent.ancestors] if self.parent else []
 
     @cached_property
@@ -67,13 +67,13 @@ class Draft:
     def matcher(self) -> Matcher:
         return Matcher(self.members)
 
-    def walk(self) -> Iterator["Draft"]:
+    def walk(self) -> Iterator[Draft]:
         """This site and all inside it, each after its parts."""
         for part in self.parts:
             yield from part.walk()
         yield self
 
-    def planes(self) -> list["Draft"]:
+    def planes(self) -> list[Draft]:
         return [site for site in self.walk() if not site.is_unit]
 
     def strings(self, members: int) -> list[String]:

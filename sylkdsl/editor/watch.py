@@ -156,7 +156,7 @@ def make_server(bench: Bench, port: int) -> ThreadingHTTPServer:
                 reply = {"error": " ".join(f"{d.message}. {d.hint}" for d in error.diagnostics)}
             except SylkError as error:
                 reply = {"error": str(error)}
-            except (ValueError, TypeError, KeyError, AttributeError, RecursionError):
+            except ValueError, TypeError, KeyError, AttributeError, RecursionError:
                 return self.send_error(HTTPStatus.BAD_REQUEST)
             return self._send(HTTPStatus.OK, json_text(reply))
 

@@ -63,7 +63,7 @@ class Dependence(NamedTuple):
             found = np.zeros((len(places), len(tests)))
             np.put_along_axis(found, places, solved[..., 0], 1)
             found = found.T.clip(0, max(_HEAVIEST, self.full.max()))
-            weights[np.ix_(tests, partial)] = found
+            weights[tests[:, None], partial] = found
             owed[tests] -= found
         return weights
 

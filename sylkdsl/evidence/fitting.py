@@ -5,20 +5,18 @@ the bans and the other declarations do to it.
 """
 
 from collections.abc import Mapping, Sequence
-from typing import TypeVar
 
 import numpy as np
 from attrs import evolve
 
 from sylkdsl.evidence.arrays import Floats, flags
 from sylkdsl.evidence.joint import Joint, factor_tree
-from sylkdsl.model.network import Network, Site
+from sylkdsl.model.network import Network
 
 _MOST_ROUNDS = 50_000
 _PATIENCE = 2_000
 _CONVERGED = 1e-13
 _MET = 1e-9
-S = TypeVar("S", bound=Site)
 
 
 def fit_priors(
@@ -55,7 +53,7 @@ def fit_priors(
     if misses.max() > _MET:
         return network, int(misses.argmax())
 
-    def weighted(site: S) -> S:
+    def weighted[S: Site](site: S) -> S:
         fitted = [
             (members, float(f"{weight:.13g}"))
             for (name, shares), log in zip(targets, logs, strict=True)

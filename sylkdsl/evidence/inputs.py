@@ -55,7 +55,7 @@ class Layout:
         """None stands for all ones, which spares a pass over the batch."""
         return np.array(values)[self.segments.labels, None] if set(values) - {1} else None
 
-    def from_records(self, records: Sequence[Record], likelihoods: bool) -> "Evidence":
+    def from_records(self, records: Sequence[Record], likelihoods: bool) -> Evidence:
         columns = []
         ran = []
         for row, record in enumerate(records):
@@ -79,9 +79,7 @@ class Layout:
         masses_read = np.array(columns, float).reshape(len(records), len(self.priors))
         return self._checked(masses_read.T, np.array(ran, bool).reshape(shape).T, likelihoods)
 
-    def from_arrays(
-        self, arrays: Mapping[str, Floats], rows: slice, likelihoods: bool
-    ) -> "Evidence":
+    def from_arrays(self, arrays: Mapping[str, Floats], rows: slice, likelihoods: bool) -> Evidence:
         masses = np.concatenate([arrays[name][rows].T for name in self.rows])
         ran = np.ones((len(self.tests), masses.shape[1]), bool)
         if np.isnan(masses.sum()):
@@ -89,7 +87,7 @@ class Layout:
             masses[~ran[self.segments.labels]] = 0.0
         return self._checked(masses, ran, likelihoods, rows.start)
 
-    def _checked(self, masses: Floats, ran: Bools, likelihoods: bool, first: int = 0) -> "Evidence":
+    def _checked(self, masses: Floats, ran: Bools, likelihoods: bool, first: int = 0) -> Evidence:
         if not self.tests:
             return Evidence(self, masses, ran)
         weighed = masses * self.priors if likelihoods else masses
@@ -127,7 +125,7 @@ class Evidence:
     def tests_run(self, syllable: int) -> tuple[str, ...]:
         return tuple(compress(self.layout.rows, self.ran[:, syllable].tolist()))
 
-    def part(self, layout: Layout, syllables: ArrayLike) -> "Evidence":
+    def part(self, layout: Layout, syllables: ArrayLike) -> Evidence:
         """Only some tests, for only some syllables."""
         rows = [row for name in layout.rows for row in self.layout.class_rows[name].values()]
         tests = [self.layout.numbers[name] for name in layout.rows]

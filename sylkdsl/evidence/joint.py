@@ -25,9 +25,9 @@ class Factor:
     """The state of each item."""
     link: Segments
     """The state that each of the parent's items puts this factor in."""
-    children: list["Factor"] = Factory(list)
+    children: list[Factor] = Factory(list)
 
-    def downward(self) -> Iterator["Factor"]:
+    def downward(self) -> Iterator[Factor]:
         yield self
         for child in self.children:
             yield from child.downward()
@@ -129,7 +129,7 @@ def _extend(
     labels = factor.states.labels
     by_state = np.take_along_axis(by_regret, np.argsort(labels[by_regret], 1, kind="stable"), 1)
     sizes = np.bincount(labels)
-    ranks = np.arange(min(count, sizes.max()))
+    ranks = np.arange(min(count, int(sizes.max())))
     places = np.minimum((np.cumsum(sizes) - sizes)[states][..., None] + ranks, items - 1)
     offered = np.take_along_axis(by_state, places.reshape(syllables, -1), 1)
     extended = scores[..., None] + np.take_along_axis(regret, offered, 1).reshape(places.shape)

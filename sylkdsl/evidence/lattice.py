@@ -101,7 +101,7 @@ class Partition:
         self._labels = labels_of(self.cells, plane.size)
         self._namer = namer
 
-    def ranked(self, masses: Floats, bounds: tuple[Floats, Floats] | None = None) -> "Ranking":
+    def ranked(self, masses: Floats, bounds: tuple[Floats, Floats] | None = None) -> Ranking:
         """The cells by falling mass, given each member's."""
         totals = tidy(np.bincount(self._labels, masses).astype(float, copy=False))
         order = np.argsort(-totals, kind="stable")

@@ -78,7 +78,7 @@ def _timed(path: Path, number: int, fields: list[str], units: float, form: str) 
         start, end, label = float(fields[0]) / units, float(fields[1]) / units, fields[2]
         if isfinite(end) and 0 <= start <= end:
             return Interval(round(start, 7), round(end, 7), label)
-    except (ValueError, IndexError):
+    except ValueError, IndexError:
         pass
     raise SylkError(f"{path}:{number}: expected {form}, with times that run forward")
 

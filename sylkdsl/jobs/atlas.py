@@ -26,7 +26,7 @@ _EXAMPLES = 3
 class Extras(NamedTuple):
     data: Path | None = None
     """A lexicon, or aligned labels."""
-    model: "Model | None" = None
+    model: Model | None = None
     options: DataOptions = DEFAULTS
 
 
@@ -50,7 +50,7 @@ class Atlas(NamedTuple):
     origins: Mapping[tuple[str, int], Span]
     """Where each node of each site was declared."""
     usage: Usage | None = None
-    model: "Model | None" = None
+    model: Model | None = None
 
 
 def atlas(spec: str | Path, extras: Extras) -> Atlas:

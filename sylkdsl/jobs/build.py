@@ -76,7 +76,7 @@ def _listed_files(folder: Path) -> set[str]:
         listing = json.loads(read_text(manifest))
         require_version(listing["version"], _VERSION, manifest)
         listed = set(listing["files"])
-    except (ValueError, LookupError, TypeError, RecursionError):
+    except ValueError, LookupError, TypeError, RecursionError:
         raise SylkError(f"{manifest} is damaged. Delete it, or choose another folder") from None
     ours = [folder / "network.json", *(path for t in EXPORTS for path in (folder / t).glob("*"))]
     return listed & {path.relative_to(folder).as_posix() for path in ours if path.is_file()}

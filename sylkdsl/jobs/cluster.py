@@ -3,7 +3,7 @@
 import pickle
 from collections.abc import Callable, Iterable, Iterator
 from functools import lru_cache
-from typing import Any, TypeVar
+from typing import Any
 
 from threadpoolctl import threadpool_limits
 
@@ -11,20 +11,17 @@ from sylkdsl.errors import SylkError, needing
 from sylkdsl.formats.cache import code_digest
 from sylkdsl.parallel import in_order, in_parallel
 
-A = TypeVar("A")
-B = TypeVar("B")
-
 _PATIENCE = 20
 """Seconds to wait for the scheduler, and for its first worker."""
 _LEAST_IN_HAND = 16
 
 
-def spread(work: Callable[[A], B], items: Iterable[A], cluster: str | None) -> Iterator[B]:
+def spread[A, B](work: Callable[[A], B], items: Iterable[A], cluster: str | None) -> Iterator[B]:
     """Results in order. All three must pickle, and `work` must change nothing but the cache."""
     return _on_cluster(work, items, cluster) if cluster else in_parallel(work, items)
 
 
-def _on_cluster(work: Callable[[A], B], items: Iterable[A], address: str) -> Iterator[B]:
+def _on_cluster[A, B](work: Callable[[A], B], items: Iterable[A], address: str) -> Iterator[B]:
     with needing("cluster"):
         import dask
         from distributed import Client, KilledWorker

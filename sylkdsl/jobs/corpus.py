@@ -82,7 +82,7 @@ class Recording:
         found = [t for t in tiers if t.points and t.name.strip().lower() == NUCLEUS_TIER]
         return np.unique([point.start for point in found[0].items]) if found else None
 
-    def clips(self) -> list["Clip"]:
+    def clips(self) -> list[Clip]:
         count = max(1, ceil(self.header.seconds / _CLIP_SECONDS))
         edges = np.rint(np.linspace(0, self.header.seconds, count + 1)[:-1]).tolist()
         return [Clip(self, *edge) for edge in pairwise([*edges, self.header.seconds])]

@@ -2,7 +2,6 @@
 
 from collections.abc import Callable, Iterator, Sequence
 from functools import partial
-from typing import TypeVar
 
 import numpy as np
 from attrs import evolve, frozen
@@ -23,8 +22,6 @@ from sylkdsl.learning.training import Measured
 from sylkdsl.model.processes import Encoder, Measurement
 from sylkdsl.model.spec import Spec
 
-A = TypeVar("A")
-T = TypeVar("T")
 Wanted = tuple[str, Measurement]
 
 _WARPS = (0.0, -1.5, 1.5, -0.7, 0.7)
@@ -71,7 +68,7 @@ class CorpusExamples:
             [(c.recording.digest, c.first, _reference(c).bounds[rows]) for c, rows in owned]
         )
 
-    def _each(self, title: str, work: Callable[[A], T], items: list[A]) -> Iterator[T]:
+    def _each[A, T](self, title: str, work: Callable[[A], T], items: list[A]) -> Iterator[T]:
         with self._options.progress(title, len(items)) as step:
             for result in spread(work, items, self._options.cluster):
                 step()

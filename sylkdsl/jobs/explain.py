@@ -38,7 +38,7 @@ class Division(NamedTuple):
     shares: list[float]
     """Of the node's mass, in the result."""
     testimonies: list[Testimony]
-    below: list["Division"]
+    below: list[Division]
 
 
 class Explanation(NamedTuple):

@@ -22,7 +22,7 @@ Note = Callable[[str], None]
 
 
 class Answers(NamedTuple):
-    matrix: "Matrix"
+    matrix: Matrix
     """Labels × questions."""
     names: list[str]
     rows: dict[Path, slice]
@@ -66,7 +66,7 @@ def match(
     return Answers(matcher.match(texts), [each.name for each in matcher.questions], rows, dialect)
 
 
-def survey_of(questions: Sequence[Written], labels: str | Path | None, note: Note) -> "Survey":
+def survey_of(questions: Sequence[Written], labels: str | Path | None, note: Note) -> Survey:
     from sylkdsl.questions.layout import infer_layout
     from sylkdsl.questions.survey import Survey, likeliest_layout
 
@@ -84,7 +84,7 @@ def survey_of(questions: Sequence[Written], labels: str | Path | None, note: Not
     return Survey(questions, layout)
 
 
-def findings_of(survey: "Survey") -> list[Finding]:
+def findings_of(survey: Survey) -> list[Finding]:
     from sylkdsl.questions.class_audit import audit_classes
     from sylkdsl.questions.pattern_audit import audit_patterns
 

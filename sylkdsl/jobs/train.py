@@ -168,7 +168,7 @@ def is_table(data: Path) -> bool:
 def speaker_folds(speakers: Sequence[object], count: int) -> list[Bools]:
     """Each fold takes every nth speaker by name, so that groups named alike are spread out."""
     numbers = np.unique(np.asarray(speakers), return_inverse=True)[1]
-    return [numbers % count == fold for fold in range(min(count, numbers.max() + 1))]
+    return [numbers % count == fold for fold in range(min(count, int(numbers.max()) + 1))]
 
 
 def held_out(speakers: list[str], clips: Ints) -> Bools:

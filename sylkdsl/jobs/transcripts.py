@@ -77,7 +77,7 @@ class Grids:
         return Counter(chain.from_iterable(word.labels for word in self.words()))
 
 
-def open_labelled(spec: Spec, path: Path, alphabet: str | None, tiers: TierChoice) -> "Transcripts":
+def open_labelled(spec: Spec, path: Path, alphabet: str | None, tiers: TierChoice) -> Transcripts:
     """A lexicon, a file of aligned labels or a folder of them."""
     candidates = candidate_alphabets(spec, alphabet)
     if path.is_dir():

@@ -55,7 +55,7 @@ def export_trees(
 def _seen(statistics: Statistics) -> list[tuple[str, ...]]:
     values = [(*column.values, EDGE) for column in statistics.scheme.columns[1:]]
     rows = np.unique(statistics.contexts[:, 1:], axis=0).tolist()
-    return [tuple(map(tuple.__getitem__, values, row)) for row in rows]
+    return [tuple(map(tuple.__getitem__, values, row, strict=False)) for row in rows]
 
 
 def _every_context(forest: Forest) -> list[tuple[str, ...]]:

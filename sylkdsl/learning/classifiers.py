@@ -143,7 +143,7 @@ def fit_perceptron(
         rows = random.integers(0, len(values), count)
         return perceptron.dropped((values[rows] - centre) / spread, noise, random), targets[rows]
 
-    heads = targets.max(axis=0) + 1
+    heads = (targets.max(axis=0) + 1).tolist()
     layers = perceptron.fit(draw, values.shape[1], heads, recipe_for(hidden, len(values)), on_step)
     counts = [np.bincount(column[column >= 0]) for column in targets.T]
     # A head gives posteriors. Taking out the frequencies that it learned leaves likelihoods.

@@ -1,7 +1,6 @@
 """Counted priors, smoothed by the spec's own so that a legal but unseen member keeps some mass."""
 
 from collections.abc import Mapping
-from typing import TypeVar
 
 import numpy as np
 from attrs import evolve
@@ -9,8 +8,6 @@ from attrs import evolve
 from sylkdsl.evidence.arrays import Floats, Ints, mask_of
 from sylkdsl.evidence.joint import factor_tree, priors
 from sylkdsl.model.network import Network, Site
-
-S = TypeVar("S", bound=Site)
 
 
 def with_units(network: Network, members: Mapping[str, Ints]) -> dict[str, Ints]:
@@ -44,7 +41,7 @@ def counted(network: Network, truth: Mapping[str, Ints]) -> Network:
         with np.errstate(invalid="ignore", divide="ignore"):
             factors[factor.name] = np.where(prior > 0, smoothed / held * expected / prior, 1.0)
 
-    def weighted(site: S) -> S:
+    def weighted[S: Site](site: S) -> S:
         rounded = np.array([float(f"{factor:.6g}") for factor in factors[site.name]])
         added = [(mask_of(rounded == factor), float(factor)) for factor in np.unique(rounded)]
         return evolve(site, weights=(*site.weights, *added))

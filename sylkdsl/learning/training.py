@@ -187,7 +187,7 @@ class _Trainer:
         self,
         kind: str,
         processes: tuple[str, ...],
-        family: "_Family",
+        family: _Family,
         tests: list[Test],
         targets: Mapping[str, tuple[Ints, Ints]],
     ) -> Iterator[Classifier]:
@@ -219,7 +219,7 @@ class _Trainer:
         self,
         kind: str,
         processes: tuple[str, ...],
-        family: "_Family",
+        family: _Family,
         targets: Mapping[str, tuple[Ints, Ints]],
     ) -> Classifier:
         hidden = int(kind.partition(" ")[2] or 0)

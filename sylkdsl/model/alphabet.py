@@ -26,11 +26,11 @@ class Sound:
     """
 
     __slots__ = ("marks", "phone")
-    _made: ClassVar[dict[object, "Sound"]] = {}
+    _made: ClassVar[dict[object, Sound]] = {}
     phone: str
     marks: tuple[Mark, ...]
 
-    def __new__(cls, phone: str, marks: tuple[Mark, ...] = ()) -> "Sound":
+    def __new__(cls, phone: str, marks: tuple[Mark, ...] = ()) -> Sound:
         sound = super().__new__(cls)
         sound.phone, sound.marks = phone, marks
         return cls._made.setdefault((phone, marks), sound)

@@ -166,7 +166,7 @@ class Network:
         others = [name for name in names if name not in self.planes_in[test.site]]
         return [self.planes[name] for name in others] if kind == "tied" else []
 
-    def respelled(self, spell: Callable[[str], str]) -> "Network":
+    def respelled(self, spell: Callable[[str], str]) -> Network:
         """The same network, with every phone written another way."""
 
         def plane_in_alphabet(plane: Plane) -> Plane:

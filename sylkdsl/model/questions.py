@@ -76,7 +76,7 @@ class Label:
 
     def written(self, values: Mapping[str, str]) -> str:
         filled = (values[field.name] for field in self.fields)
-        return "".join(map(str.__add__, self.delimiters, [*filled, ""]))
+        return "".join(map(str.__add__, self.delimiters, [*filled, ""], strict=False))
 
 
 @frozen

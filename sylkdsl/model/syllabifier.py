@@ -172,7 +172,7 @@ class Syllabifier:
         distinct: dict[object, _Partial] = {}
         for partial in partials:
             for each in self._moving_on(partial):
-                blocks = tuple(map(getitem, self._blocks, each.done))
+                blocks = tuple(map(getitem, self._blocks, each.done, strict=False))
                 distinct.setdefault((blocks, each.open, each.marks), each)
         return distinct
 

@@ -47,10 +47,10 @@ class Table:
     def blocks_at(self, cell: int) -> dict[str, int]:
         return {plane: cell // self.strides[plane] % count for plane, count in self.axes.items()}
 
-    def shared_with(self, other: "Table") -> "Table":
+    def shared_with(self, other: Table) -> Table:
         return Table({plane: count for plane, count in self.axes.items() if plane in other.axes})
 
-    def projection(self, onto: "Table") -> list[int]:
+    def projection(self, onto: Table) -> list[int]:
         """For each cell, the cell that it falls in when only the axes of `onto` are kept."""
         cells = [0]
         for plane, count in self.axes.items():
@@ -58,7 +58,7 @@ class Table:
             cells = [cell + step for cell in cells for step in steps]
         return cells
 
-    def convey(self, cells: int, to: "Table") -> int:
+    def convey(self, cells: int, to: Table) -> int:
         """The cells of another table that agree with one of these on the axes that both have."""
         shared = self.shared_with(to)
         here = self.projection(shared)

@@ -55,7 +55,7 @@ class Patterns:
             strays = self._clashes(places, pieces, values)
             if not strays:
                 texts = [each if isinstance(each, str) else each.capture for each in values]
-                return "".join(map(str.__add__, pieces, [*texts, ""]))
+                return "".join(map(str.__add__, pieces, [*texts, ""], strict=False))
         what = listed([f"`{each}`" if isinstance(each, str) else "a number" for each in values])
         own, others = (quoted(self._names[at] for at in each) for each in (places, sorted(strays)))
         raise Clash(
@@ -130,7 +130,7 @@ class LabelPatterns:
             names = [condition.field for condition in question.conditions]
             places = tuple(map(self._places.__getitem__, names))
             fields = [self._label.fields[at] for at in places]
-            values = list(map(self.symbols.values, fields, question.conditions))
+            values = list(map(self.symbols.values, fields, question.conditions, strict=False))
             if not all(values):
                 continue  # it asks about a mark that this alphabet does not write
             name = f"{'_'.join(names)}-{self.symbols.topic(fields[0], question)}"

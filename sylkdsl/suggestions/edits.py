@@ -2,7 +2,7 @@
 
 from collections.abc import Iterable, Iterator
 from functools import cached_property
-from typing import NamedTuple, TypeVar
+from typing import NamedTuple
 
 from attrs import frozen
 
@@ -13,8 +13,6 @@ from sylkdsl.formats.spec_file import check_texts, held_sources
 from sylkdsl.model.spec import Spec, SpecText
 from sylkdsl.syntax import tree
 from sylkdsl.syntax.parser import parse
-
-D = TypeVar("D", bound=tree.Declaration)
 
 
 class Edit(NamedTuple):
@@ -58,16 +56,18 @@ class Version:
     def spec(self) -> Spec | None:
         return check_texts(self.texts).spec
 
-    def declarations(self, kind: type[D], keyword: str | None = None) -> Iterator[D]:
+    def declarations[D: tree.Declaration](
+        self, kind: type[D], keyword: str | None = None
+    ) -> Iterator[D]:
         return Declarations(*held_sources(self.texts), Report()).of(kind, keyword)
 
-    def edited(self, *edits: Edit) -> "Version":
+    def edited(self, *edits: Edit) -> Version:
         text = self.texts[0].text
         for edit in edits:
             text = _applied(text, edit, "")
         return self._with(text)
 
-    def following(self, suggestions: Iterable[Suggestion]) -> "Version":
+    def following(self, suggestions: Iterable[Suggestion]) -> Version:
         """With each one's remark. An edit that would break the spec stays a comment."""
         version = self
         for each in suggestions:
@@ -78,7 +78,7 @@ class Version:
                 version = self._with(f"{text.rstrip()}\n\n{each.remark}\n{comment}")
         return version
 
-    def _with(self, text: str) -> "Version":
+    def _with(self, text: str) -> Version:
         return Version((self.texts[0]._replace(text=text), *self.texts[1:]))
 
 

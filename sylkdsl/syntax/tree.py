@@ -63,13 +63,13 @@ class Literal:
 
 @frozen
 class Option:
-    inner: "Pattern"
+    inner: Pattern
     span: Span = field(eq=False, repr=False)
 
 
 @frozen
 class Sequence:
-    terms: tuple["Pattern", ...]
+    terms: tuple[Pattern, ...]
     span: Span = field(eq=False, repr=False)
 
 
@@ -77,7 +77,7 @@ class Sequence:
 class Operation:
     """Terms joined from left to right by `|` and `-`, or by `&`."""
 
-    terms: tuple["Pattern", ...]
+    terms: tuple[Pattern, ...]
     operators: str
     span: Span = field(eq=False, repr=False)
 
@@ -86,7 +86,7 @@ class Operation:
 class Combination:
     """`(peak: [-long], coda: open)`"""
 
-    parts: tuple[tuple[Reference, "Pattern"], ...]
+    parts: tuple[tuple[Reference, Pattern], ...]
     span: Span = field(eq=False, repr=False)
 
 
@@ -127,7 +127,7 @@ class Call:
     """`mfcc(13, over: onset)`, or a bare name."""
 
     name: Word
-    arguments: tuple["Argument", ...]
+    arguments: tuple[Argument, ...]
     span: Span = field(eq=False, repr=False)
 
 

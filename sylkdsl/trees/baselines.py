@@ -65,7 +65,7 @@ def _levels(training: Statistics, data: Statistics) -> Levels:
     for count in range(1, len(outwards) + 1):
         groups = np.unique(sort_keys(both[:, [STATE, *outwards[:count]]]), return_inverse=True)[1]
         own, theirs = np.split(groups, [len(training.contexts)])
-        levels.append(totals(training.moments, own, groups.max() + 1)[theirs])
+        levels.append(totals(training.moments, own, int(groups.max()) + 1)[theirs])
     return levels
 
 

@@ -121,7 +121,7 @@ class Forest(Pictured):
                 found[rows] = self.following[node]
         return found
 
-    def _coded(self, contexts: Sequence[Sequence[str]]) -> tuple["Forest", Codes, Ints]:
+    def _coded(self, contexts: Sequence[Sequence[str]]) -> tuple[Forest, Codes, Ints]:
         """Trees that can read some contexts, a row for each state of each, and how many
         each has."""
         columns, codes = [self.scheme.columns[STATE]], []
@@ -168,7 +168,7 @@ class Forest(Pictured):
                 ask, yes = self.asks[self.asked[node]], int(self.following[node])
                 waiting += [(yes + 1, (*path, (ask, False))), (yes, (*path, (ask, True)))]
 
-    def able_to_read(self, statistics: Statistics) -> tuple["Forest", Statistics]:
+    def able_to_read(self, statistics: Statistics) -> tuple[Forest, Statistics]:
         """Both in one scheme. The statistics may hold values and labels that were never seen."""
         scheme = evolve(common_scheme([self.scheme, statistics.scheme]), floor=self.scheme.floor)
         more = len(scheme.phones) - len(self.roots), scheme.states - self.scheme.states

@@ -6,7 +6,7 @@ bins, whatever the number of rows. Questions that divide a node's values alike a
 
 from collections.abc import Callable
 from math import lgamma, log, pi
-from typing import Any, NamedTuple, TypeVar, cast
+from typing import Any, NamedTuple, cast
 
 import numba
 import numpy as np
@@ -15,15 +15,13 @@ from numpy.typing import NDArray
 from sylkdsl.evidence.arrays import Floats, Ints
 from sylkdsl.trees.scheme import Codes
 
-F = TypeVar("F", bound=Callable[..., Any])
-
 LIKELIHOOD, INFORMATION, GAIN_RATIO, BAYESIAN, MAXIMUM_ENTROPY = range(5)
 _SAFE_PRODUCT = 1e200
 _NOISE = 1e-9
 """A gain below this for each frame is rounding, and so is a lead below this share of a score."""
 
 
-def _compiled(function: F) -> F:
+def _compiled[F: Callable[..., Any]](function: F) -> F:
     # Sums may be reordered, for vector instructions, but infinities keep their meaning.
     liberties = {"reassoc", "contract", "nsz", "arcp"}
     options = {"cache": True, "nogil": True, "fastmath": liberties, "error_model": "numpy"}

@@ -66,7 +66,7 @@ class Scheme:
     def states(self) -> int:
         return len(self.columns[STATE].values)
 
-    def with_phones(self, phones: Iterable[str]) -> "Scheme":
+    def with_phones(self, phones: Iterable[str]) -> Scheme:
         values = tuple(dict.fromkeys([*self.phones, *phones]))
         columns = (c if c.offset is None else evolve(c, values=values) for c in self.columns)
         return evolve(self, columns=tuple(columns))

@@ -30,7 +30,7 @@ class Statistics:
     def count(self) -> float:
         return float(self.moments[:, 0].sum())
 
-    def pooled(self) -> "Statistics":
+    def pooled(self) -> Statistics:
         """One row for each different context."""
         _, firsts, groups = np.unique(
             sort_keys(self.contexts), return_index=True, return_inverse=True
@@ -39,7 +39,7 @@ class Statistics:
             self.scheme, self.contexts[firsts], totals(self.moments, groups, len(firsts))
         )
 
-    def recoded(self, scheme: Scheme) -> "Statistics":
+    def recoded(self, scheme: Scheme) -> Statistics:
         """In the terms of a scheme that has all of this one's values."""
         if scheme.columns == self.scheme.columns and scheme.outcomes == self.scheme.outcomes:
             return evolve(self, scheme=scheme)

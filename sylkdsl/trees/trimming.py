@@ -50,5 +50,5 @@ def merged(forest: Forest, most_losses: Floats) -> Forest:
     numbers = np.unique(owners, return_inverse=True)[1]
     following = forest.following.copy()
     following[is_leaf] = numbers[following[is_leaf]]
-    moments = totals(forest.moments, numbers, numbers.max() + 1)
+    moments = totals(forest.moments, numbers, int(numbers.max()) + 1)
     return evolve(forest, following=following, moments=moments, gain=forest.gain - lost)

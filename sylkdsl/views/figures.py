@@ -144,7 +144,7 @@ class Branch(NamedTuple):
 
     name: str
     node: int
-    ways: list[tuple[str, list["Branch"]]]
+    ways: list[tuple[str, list[Branch]]]
     again: bool = False
     """Whether another path reached it first, and its refinements are shown there."""
 

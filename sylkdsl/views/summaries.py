@@ -29,7 +29,7 @@ def files_summary(paths: Iterable[str]) -> list[str]:
     return table([(folder, " ".join(names)) for folder, names in folders.items()], "  ")
 
 
-def coverage_summary(coverage: "Coverage", most: int | None) -> list[str]:
+def coverage_summary(coverage: Coverage, most: int | None) -> list[str]:
     """The share that parses, and the faults that cost the most words."""
     # Rounded down, so that 100% means every word.
     share = coverage.parsed * 10_000 // max(coverage.total, 1) / 100
@@ -51,5 +51,5 @@ def coverage_summary(coverage: "Coverage", most: int | None) -> list[str]:
     return rows
 
 
-def _examples(failures: list["Unparsed"]) -> list[str]:
+def _examples(failures: list[Unparsed]) -> list[str]:
     return [*dict.fromkeys(failure.word.text or failure.word.place for failure in failures)]

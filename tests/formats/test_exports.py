@@ -110,15 +110,20 @@ def hhed_questions(text):
     ]
 
 
-def test_nnmnkwii_answers_as_the_model_does(built, peer, monkeypatch):
-    hts, merlin = peer("nnmnkwii.io.hts"), peer("nnmnkwii.frontend.merlin")
+def test_nnmnkwii_answers_as_the_model_does(built, peer_job):
+    labels, expected = {}, {}
     for name, questions in built.spec.question_sets.items():
-        binary, numeric = hts.load_question_set(built.folder / f"merlin/{name}.hed")
-        for label, context in built.contexts("merlin", questions):
-            expected = [question.answer(context) for question in built.written(questions)]
-            assert merlin.pattern_matching_binary(binary, label)[0].tolist() == expected, label
-            numbers = merlin.pattern_matching_continous_position(numeric, label)[0].tolist()
-            assert numbers == [context[field] for field in questions.numeric]
+        hed = str(built.folder / f"merlin/{name}.hed")
+        contexts = list(built.contexts("merlin", questions))
+        labels[hed] = [label for label, _ in contexts]
+        expected[hed] = [
+            [
+                [question.answer(context) for question in built.written(questions)],
+                [context[field] for field in questions.numeric],
+            ]
+            for _, context in contexts
+        ]
+    assert peer_job("nnmnkwii_answers", labels) == expected
 
 
 @pytest.mark.parametrize("tool", ["htk", "hts"])
@@ -261,7 +266,8 @@ def test_a_proved_pattern_matches_only_its_own_field(delimiters, sets):
     fields = {f"f{n}": Values(sorted(sets[n])) for n in range(len(delimiters) + 1)}
     patterns, choices = Patterns(["", *delimiters, ""], fields), [f.words for f in fields.values()]
     labels = {
-        each: "".join(map(str.__add__, each, [*delimiters, ""])) for each in product(*choices)
+        each: "".join(map(str.__add__, each, [*delimiters, ""], strict=False))
+        for each in product(*choices)
     }
     for at, value in ((at, value) for at, each in enumerate(choices) for value in each):
         try:

@@ -20,39 +20,20 @@ GRID = TextGrid(
 )
 
 
-def as_praat_reads(parselmouth, path):
-    call, grid = parselmouth.praat.call, parselmouth.read(str(path))
-    tiers = []
-    for tier in range(1, call(grid, "Get number of tiers") + 1):
-        if call(grid, "Is interval tier", tier):
-            asks = [
-                "Get start time of interval",
-                "Get end time of interval",
-                "Get label of interval",
-            ]
-            count = call(grid, "Get number of intervals", tier)
-        else:
-            asks = ["Get time of point", "Get time of point", "Get label of point"]
-            count = call(grid, "Get number of points", tier)
-        tiers.append([tuple(call(grid, ask, tier, at + 1) for ask in asks) for at in range(count)])
-    return tiers
+def items(grid):
+    return [[[*item] for item in tier.items] for tier in grid.tiers]
 
 
-def test_awkward_files_are_read_as_praat_reads_them(data, peer):
+def test_awkward_files_are_read_as_praat_reads_them(data, peer_job):
     paths = sorted((data / "textgrids").glob("*.TextGrid"))
     assert len(paths) > 10
-    for path in paths:
-        grid = textgrid.parse(read_text(path), path.name)
-        assert [tier.items for tier in grid.tiers] == as_praat_reads(peer("parselmouth"), path), (
-            path
-        )
+    for path, theirs in zip(paths, peer_job("praat_tiers", *paths), strict=True):
+        assert items(textgrid.parse(read_text(path), path.name)) == theirs, path
 
 
-def test_praat_reads_what_we_write(peer, tmp_path):
+def test_praat_reads_what_we_write(peer_job, tmp_path):
     (tmp_path / "out.TextGrid").write_text(textgrid.dumps(GRID), "utf-8")
-    assert as_praat_reads(peer("parselmouth"), tmp_path / "out.TextGrid") == [
-        t.items for t in GRID.tiers
-    ]
+    assert peer_job("praat_tiers", tmp_path / "out.TextGrid") == [items(GRID)]
 
 
 def test_we_read_what_we_write():

@@ -134,14 +134,10 @@ def test_no_textgrid_is_replaced_and_no_tier_lost_unless_asked(english, tmp_path
     ]
 
 
-def test_praat_opens_the_whole_english_corpus(english, data, peer, tmp_path):
-    parselmouth, corpus = peer("parselmouth"), data / "english"
+def test_praat_opens_the_whole_english_corpus(english, data, peer_job, tmp_path):
+    corpus = data / "english"
     found = sylkdsl.syllabify(english, corpus, tmp_path)
     assert found.parsed == found.total > 20_000
-    for source in corpus.rglob("*.TextGrid"):
-        grid = parselmouth.read(str(tmp_path / source.relative_to(corpus)))
-        vowels, syllables = (
-            parselmouth.praat.call(grid, "Count intervals where", tier, "matches (regex)", "[012]")
-            for tier in (2, 3)
-        )
+    written = [tmp_path / source.relative_to(corpus) for source in corpus.rglob("*.TextGrid")]
+    for vowels, syllables in peer_job("praat_counts", "[012]", [2, 3], written):
         assert vowels == syllables > 0

@@ -19,7 +19,7 @@ def mandarin_labels(hed):
         for at, form in enumerate(layout.forms)
     ]
     rows = (
-        "".join(map(str.__add__, layout.delimiters, [*map(draw.choice, choices), ""]))
+        "".join(map(str.__add__, layout.delimiters, [*map(draw.choice, choices), ""], strict=False))
         for _ in range(3000)
     )
     Path("mandarin.lab").write_text("\n".join(rows))

@@ -30,14 +30,12 @@ LABELS = st.lists(
 
 
 @pytest.mark.parametrize(("hed", "labels"), SAMPLES)
-def test_the_matrix_is_nnmnkwiis(data, peer, hed, labels):
-    hts, merlin = peer("nnmnkwii.io.hts"), peer("nnmnkwii.frontend.merlin")
+def test_the_matrix_is_nnmnkwiis(data, peer_job, hed, labels):
     hed, folder = data / "questions" / hed, data / "questions" / labels / "labels"
-    answers, theirs = sylkdsl.match(hed, folder, "nnmnkwii"), hts.load_question_set(hed)
-    for path, rows in answers.rows.items():
-        assert np.array_equal(
-            answers.matrix[rows], merlin.linguistic_features(hts.load(path), *theirs)
-        )
+    answers = sylkdsl.match(hed, folder, "nnmnkwii")
+    matrices = peer_job("nnmnkwii_features", hed, *answers.rows)
+    for rows, theirs in zip(answers.rows.values(), matrices, strict=True):
+        assert np.array_equal(answers.matrix[rows], theirs)
 
 
 @given(LABELS, st.lists(st.text("*?-+a1é", min_size=1, max_size=6), min_size=8, max_size=8))

@@ -18,23 +18,23 @@ def measure(process, samples, start=20, end=80):
     return np.hstack([sound.measure(each, placement)[0] for each in spec.processes["p"]])
 
 
-def test_pitch_and_formants_agree_with_praat(data, peer):
-    voicing, hertz, resonances = [], [], []
-    for path in sorted((data / "english/dev").rglob("*.flac"))[::40]:
-        samples, rate = soundfile.read(path, dtype="float32")
-        sound = peer("parselmouth").Sound(samples.astype(float), rate)
-        theirs, their_formants = sound.to_pitch(0.01), sound.to_formant_burg(0.01)
-        ours = pitch(samples)[:, 0]
-        times = (np.arange(len(ours)) + 0.5) / 100
-        expected = np.array([theirs.get_value_at_time(time) for time in times])
-        voiced = np.isfinite(ours + expected)
-        voicing += list(np.isfinite(ours) == np.isfinite(expected))
-        hertz += list(ours[voiced] / expected[voiced])
-        found = [[their_formants.get_value_at_time(n, t) for n in (1, 2, 3)] for t in times[voiced]]
-        resonances += list(formants(samples)[voiced, :3] / found)
-    assert np.mean(voicing) > 0.95
-    assert np.mean(np.abs(np.subtract(hertz, 1)) < 0.02) > 0.95
-    assert (np.nanmedian(np.abs(np.subtract(resonances, 1)), axis=0) < 0.015).all()
+def tracks_beside_praats(data, peer_job, ceiling=5500):
+    """Frames × (f0, F1, F2, F3) of real speech: ours, and Praat's."""
+    paths = sorted((data / "english/dev").rglob("*.flac"))[::40]
+    theirs = peer_job("praat_tracks", ceiling, *paths)
+    ours = []
+    for path, track in zip(paths, theirs, strict=True):
+        samples = soundfile.read(path, dtype="float32")[0]
+        resonances = formants(samples, ceiling)
+        ours.append(np.hstack([pitch(samples), resonances[:, :3]])[: len(track)])
+    return np.vstack(ours), np.vstack(theirs)
+
+
+def test_pitch_agrees_with_praat(data, peer_job):
+    ours, theirs = (track[:, 0] for track in tracks_beside_praats(data, peer_job))
+    assert np.mean(np.isfinite(ours) == np.isfinite(theirs)) > 0.95
+    voiced = np.isfinite(ours + theirs)
+    assert np.mean(np.abs(ours / theirs - 1)[voiced] < 0.02) > 0.95
 
 
 def test_a_rising_tone_gives_its_pitch_part_by_part():

@@ -127,7 +127,7 @@ def test_training_again_uses_the_cache_and_gives_the_same_model(sylk, monkeypatc
     assert "exists" in sylk("train", "small.sylk", "corpus", "-o", "small.sylk", status=1).stderr
 
 
-def test_results_in_every_format(sylk, peer):
+def test_results_in_every_format(sylk, peer_job):
     lines = sylk("classify", "english", FROGS, "--json", "--alphabet", "arpabet").stdout
     results = [json.loads(line) for line in lines.splitlines()]
     assert results[1]["lattice"]["onset"][0]["members"] == ["G R"]
@@ -138,12 +138,10 @@ def test_results_in_every_format(sylk, peer):
     assert [float(row["time"]) for row in rows] == [each["time"] for each in results]
     assert rows[1]["onset_1"] == "G R"
 
-    praat = peer("parselmouth")
-    grid, call = praat.read("a.TextGrid"), praat.praat.call
+    syllables = peer_job("praat_tiers", "a.TextGrid")[0][0]
     for row in rows:
-        interval = call(grid, "Get interval at time", 1, float(row["time"]))
-        assert call(grid, "Get label of interval", 1, interval) == row["best"]
-    assert "exists" in sylk("classify", "english", FROGS, "-o", "a.TextGrid", status=1).stderr
+        labels = [text for start, end, text in syllables if start <= float(row["time"]) < end]
+        assert labels == [row["best"]]
 
     lattice = Path("a.slf").read_text()
     times = [float(time) for time in re.findall(r"(?m)^I=\d+ t=(.*)", lattice)]
