@@ -27,7 +27,7 @@ mutants: .venv/has-test
 	$(BIN)/python benchmarks/mutants.py
 
 model: .venv/has-core
-	$(BIN)/sylk train english ../shared/data/english/train -o sylkdsl/models/english.sylkmodel
+	$(BIN)/sylk train english ../shared/data/english/train -o sylkdsl/models/english.sylkmodel --overwrite
 
 $(BIN)/pip:
 	$(PYTHON) -m venv .venv

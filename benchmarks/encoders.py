@@ -13,7 +13,8 @@ from timing import ROOT, seconds, table
 from transformers import AutoFeatureExtractor, AutoModel
 
 import sylkdsl
-from sylkdsl.acoustics.encoders import encode
+from sylkdsl.acoustics.encoders import encode, find_checkpoint
+from sylkdsl.acoustics.front_end import CURRENT
 from sylkdsl.formats.audio import read_sound
 from sylkdsl.jobs.corpus import find_recordings
 from sylkdsl.parallel import CORES, in_parallel
@@ -46,6 +47,7 @@ def network(model) -> list[str]:
 
 def speed(encoder) -> None:
     sounds = [read_sound(r.path, 0, r.header.seconds) for r in find_recordings(DEV)[::14]]
+    checkpoint = find_checkpoint(encoder.name)
     whole = AutoModel.from_pretrained(encoder.name)
     extractor = AutoFeatureExtractor.from_pretrained(encoder.name)
 
@@ -56,9 +58,9 @@ def speed(encoder) -> None:
             whole(**extractor(sound, sampling_rate=16_000, return_tensors="pt"))
 
     def ours() -> None:
-        list(in_parallel(lambda sound: encode(sound, encoder), sounds))
+        list(in_parallel(lambda sound: encode(sound, encoder, checkpoint, CURRENT), sounds))
 
-    encode(sounds[0][:400], encoder)
+    encode(sounds[0][:400], encoder, checkpoint, CURRENT)
     peer, own = seconds(theirs, ours, rounds=1)
     row = [f"{sum(map(len, sounds)) / 16_000:.0f}", f"{peer:.1f}", f"{own:.1f} ({peer / own:.1f}×)"]
     table("Seconds", ["of sound", "transformers", "ours"], [row])

@@ -33,8 +33,9 @@ def errors(each) -> list[str]:
 def examples(model, folder: Path, processes=None):
     """Members, and for each starting point every measurement that the model's tests get."""
     found = find_recordings(folder)
-    recordings, _ = read_references(model.spec, found, sylkdsl.DataOptions())
-    corpus = CorpusExamples(model.spec, recordings, Cache(), sylkdsl.DataOptions())
+    spec = sylkdsl.load(model.texts)
+    recordings, _ = read_references(spec, found, sylkdsl.DataOptions())
+    corpus = CorpusExamples(spec, recordings, Cache(), sylkdsl.DataOptions())
     measured = corpus.measure(model.first_pass, GIVENS, np.ones(len(corpus.members), bool)).items()
     return corpus.members, {
         g: np.dstack([p.values for n, p in m.items() if n in (processes or m)]) for g, m in measured

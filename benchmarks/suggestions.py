@@ -10,7 +10,6 @@ from attrs import evolve
 from timing import SHARED, table
 
 import sylkdsl
-from sylkdsl.formats.spec_file import load_with_texts
 
 TRAIN, DEV = SHARED / "data/english/train", SHARED / "data/english/dev"
 SPECS = Path(__file__).parents[1] / "specs"
@@ -63,10 +62,8 @@ def planted(bundled) -> list[list[str]]:
             change = lambda text, old=old, new=new: text.replace(old, new)  # noqa: E731
             (dialect := Path(name, "my.sylk")).write_text('extend "english.sylk"')
             copy_of_english(Path(name), change)
-            spec, texts = load_with_texts(dialect)
-            advice = sylkdsl.suggest(
-                evolve(bundled, spec=spec, texts=texts), TRAIN, QUIET, ["phone"]
-            )
+            spec = sylkdsl.load(dialect)
+            advice = sylkdsl.suggest(evolve(bundled, texts=spec.texts), TRAIN, QUIET, ["phone"])
             rows.append(
                 [
                     new or "none",

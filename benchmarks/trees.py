@@ -61,8 +61,9 @@ def held_out_likelihood() -> None:
     speakers = [sylkdsl.accumulate("english", each) for each in sorted(corpus.glob("train/*"))]
     blocks = [add(speakers[at::4]) for at in range(4)]
     training, dev = add(blocks), sylkdsl.accumulate("english", corpus / "dev")
-    rows = [[name, "", f"{score:.3f}"] for name, score in sylkdsl.baselines(blocks, dev).items()]
     declared = sylkdsl.plan_trees(training)
+    untied = sylkdsl.baselines(blocks, dev, sylkdsl.grow(*declared, sylkdsl.Growth()))
+    rows = [[name, "", f"{score:.3f}"] for name, score in untied.items()]
     syllabic = [
         sylkdsl.accumulate("english", corpus / each, "syllabic") for each in ("train", "dev")
     ]

@@ -14,7 +14,6 @@ if TYPE_CHECKING:
     from sylkdsl.diagnostics import SpecError as SpecError
     from sylkdsl.errors import SylkError as SylkError
     from sylkdsl.evidence.dempster import Dempster as Dempster
-    from sylkdsl.evidence.reasoner import Reasoner as Reasoner
     from sylkdsl.evidence.result import Result as Result
     from sylkdsl.evidence.result import TotalConflict as TotalConflict
     from sylkdsl.evidence.scheduler import Schedule as Schedule
@@ -39,7 +38,9 @@ if TYPE_CHECKING:
     from sylkdsl.jobs.options import DataOptions as DataOptions
     from sylkdsl.jobs.question_files import audit as audit
     from sylkdsl.jobs.question_files import match as match
+    from sylkdsl.jobs.reason import Reasoner as Reasoner
     from sylkdsl.jobs.reason import load_network as load_network
+    from sylkdsl.jobs.show import describe as describe
     from sylkdsl.jobs.show import show as show
     from sylkdsl.jobs.starter import new_spec as new_spec
     from sylkdsl.jobs.syllabify import coverage as coverage
@@ -54,7 +55,6 @@ if TYPE_CHECKING:
     from sylkdsl.jobs.write_labels import write_labels as write_labels
     from sylkdsl.model.network import Network as Network
     from sylkdsl.model.spec import Spec as Spec
-    from sylkdsl.questions.natural import describe as describe
     from sylkdsl.suggestions.advice import suggest as suggest
     from sylkdsl.trees.baselines import baselines as baselines
     from sylkdsl.trees.growth import Growth as Growth
@@ -66,7 +66,6 @@ _EXPORTS = {
     "diagnostics": ["Diagnostic", "SpecError"],
     "errors": ["SylkError"],
     "evidence.dempster": ["Dempster"],
-    "evidence.reasoner": ["Reasoner"],
     "evidence.result": ["Result", "TotalConflict"],
     "evidence.scheduler": ["Schedule"],
     "evidence.trace": ["trace"],
@@ -82,8 +81,8 @@ _EXPORTS = {
     "jobs.importing": ["import_spec"],
     "jobs.options": ["DataOptions"],
     "jobs.question_files": ["audit", "match"],
-    "jobs.reason": ["load_network"],
-    "jobs.show": ["show"],
+    "jobs.reason": ["Reasoner", "load_network"],
+    "jobs.show": ["describe", "show"],
     "jobs.starter": ["new_spec"],
     "jobs.syllabify": ["coverage", "syllabify"],
     "jobs.tidy": ["tidy"],
@@ -95,7 +94,6 @@ _EXPORTS = {
     "jobs.write_labels": ["write_labels"],
     "model.network": ["Network"],
     "model.spec": ["Spec"],
-    "questions.natural": ["describe"],
     "suggestions.advice": ["suggest"],
     "trees.baselines": ["baselines"],
     "trees.growth": ["Growth", "grow"],

@@ -9,9 +9,11 @@ import numpy as np
 from numpy.typing import NDArray
 
 from sylkdsl.acoustics import encoders, spectra
+from sylkdsl.acoustics.encoders import Checkpoint
 from sylkdsl.acoustics.formants import formants
+from sylkdsl.acoustics.front_end import FRAME_RATE, RATE, FrontEnd
 from sylkdsl.acoustics.pitch import pitch
-from sylkdsl.acoustics.spectra import FRAME_RATE, MEL_BANDS, RATE, Track
+from sylkdsl.acoustics.spectra import Track
 from sylkdsl.errors import SylkError
 from sylkdsl.model.processes import Encoder, Measurement, Window
 
@@ -20,9 +22,6 @@ Keep = Callable[[Hashable, Callable[[], Track]], Track]
 """Gives the track stored under a key, or computes and stores it."""
 
 PLUGINS = "sylkdsl.processes"
-FURTHEST_NEIGHBOUR = 60
-"""Frames. A nucleus further off than this is across a pause, and counts as this far."""
-_CURVE_POINTS = 8
 
 
 class Placement(NamedTuple):
@@ -37,17 +36,32 @@ class Placement(NamedTuple):
         return Placement({part: spans[rows] for part, spans in self.spans.items()}, self.gaps[rows])
 
 
+class Instruments(NamedTuple):
+    """All that measuring depends on, besides the sound."""
+
+    front_end: FrontEnd
+    checkpoints: Mapping[str, Checkpoint]
+    """For the name of each encoder."""
+
+    def encoder_key(self, encoder: Encoder | None) -> Hashable:
+        """Changes whenever the encoder's output could."""
+        return encoder and encoders.cache_key(encoder, self.checkpoints[encoder.name])
+
+
 class Excerpt:
     def __init__(
         self,
         read: Callable[[], Track],
         keep: Keep,
+        instruments: Instruments,
         listen: Callable[[Excerpt], tuple[Track, Track]] | None = None,
         warp: float = 0.0,
     ) -> None:
         """`listen` is the first pass. `warp` makes the mel spectrum that of another speaker."""
         self.samples = read
         self._keep = keep
+        self._instruments = instruments
+        self.front_end = instruments.front_end
         self._listen = listen
         self._warp = warp
         self._made: dict[object, Any] = {}
@@ -67,15 +81,18 @@ class Excerpt:
         return track
 
     def mel(self) -> Track:
-        mel = self._signal_track(spectra.log_mel)
-        return mel @ spectra.warping(self._warp) if self._warp else mel
+        mel = self._signal_track(spectra.log_mel, self.front_end.spectrum)
+        return mel @ spectra.warping(self._warp, mel.shape[1]) if self._warp else mel
 
     def encoded(self, encoder: Encoder) -> Track:
         """At the encoder's own rate."""
-        key = encoders.fingerprint(encoder)
-        track: Track = self._once(
-            key, lambda: self._keep(key, lambda: encoders.encode(self.samples(), encoder))
-        )
+        checkpoint = self._instruments.checkpoints[encoder.name]
+
+        def encode() -> Track:
+            return encoders.encode(self.samples(), encoder, checkpoint, self.front_end)
+
+        key = self._instruments.encoder_key(encoder), self.front_end
+        track: Track = self._once(encoder, lambda: self._keep(key, encode))
         return track
 
     def heard(self) -> tuple[Track, Track]:
@@ -89,28 +106,30 @@ class Excerpt:
         if measurement.encoder:
             return self.encoded(measurement.encoder).repeat(encoders.STRIDE, axis=0)
         numbers, options = [int(each) for each in measurement.arguments], dict(measurement.options)
+        front_end = self.front_end
         match measurement.function:
             case "mfcc":
-                return self.mel() @ spectra.cosines(MEL_BANDS, numbers[0])
+                return self.mel() @ spectra.cosines(front_end.spectrum.mel_bands, numbers[0])
             case "bands":
-                return self._signal_track(spectra.band_energies, tuple(numbers))
+                return self._signal_track(spectra.band_energies, front_end.spectrum, tuple(numbers))
             case "moments":
-                return self._signal_track(spectra.moments)
+                return self._signal_track(spectra.moments, front_end.spectrum)
             case "formants":
-                return self._signal_track(formants, **options)[:, : numbers[0]]
+                return self._signal_track(formants, front_end.formants, **options)[:, : numbers[0]]
             case "pitch":
-                return self._signal_track(pitch, **options)
+                return self._signal_track(pitch, front_end.pitch, **options)
             case "voicing":
-                return np.isfinite(self._signal_track(pitch, **options)).astype(np.float32)
+                return np.isfinite(self._signal_track(pitch, front_end.pitch, **options)).astype(
+                    np.float32
+                )
         # The square root spreads out the small chances, which say most about confusions.
         return np.sqrt(self.heard()[0])
 
     def measure(self, measurement: Measurement, placement: Placement) -> Track:
         """A row for each syllable, with NaN for a value that is not there."""
         if measurement.window is None:
-            return np.log(
-                np.clip(placement.gaps, 1, FURTHEST_NEIGHBOUR) / FRAME_RATE, dtype=np.float32
-            )
+            gaps = np.clip(placement.gaps, 1, self.front_end.first_pass.furthest_neighbour)
+            return np.log(gaps / FRAME_RATE, dtype=np.float32)
         start, end = _bounds(measurement.window, placement)
         if measurement.function == "duration":
             return np.log((end - start + 1) / FRAME_RATE, dtype=np.float32)[:, None]
@@ -118,11 +137,10 @@ class Excerpt:
             return logged(self._plugin_values(measurement, start, end), measurement)
         key = measurement.function, measurement.arguments, measurement.options, measurement.log
         sums = self._once(key, lambda: _Sums(logged(self.track(measurement), measurement)))
-        means: Track = sums.means(
-            start, end, _CURVE_POINTS if measurement.curve else measurement.parts
-        )
+        points = self.front_end.curve_points
+        means: Track = sums.means(start, end, points if measurement.curve else measurement.parts)
         if measurement.curve:
-            means = spectra.cosines(_CURVE_POINTS, measurement.curve).T @ means
+            means = spectra.cosines(points, measurement.curve).T @ means
         return means.reshape(len(start), means.shape[1] * means.shape[2])
 
     def _plugin_values(self, measurement: Measurement, start: Floats, end: Floats) -> Track:

@@ -7,30 +7,35 @@ the path through them is chosen that is strongest after costs for jumps and for 
 import numpy as np
 from numpy.typing import NDArray
 
-from sylkdsl.acoustics.spectra import RATE, Track, frames
+from sylkdsl.acoustics.front_end import RATE, PitchSettings
+from sylkdsl.acoustics.spectra import Track, frames
 
-_PERIODS = 3
-_CANDIDATES = 5
-_SILENCE, _VOICING = 0.03, 0.45
-_OCTAVE_COST, _JUMP_COST, _SWITCH_COST = 0.01, 0.35, 0.14
 Floats = NDArray[np.float64]
 
 
-def pitch(samples: Track, floor: float = 75, ceiling: float = 600) -> Track:
+def pitch(
+    samples: Track,
+    settings: PitchSettings,
+    floor: float | None = None,
+    ceiling: float | None = None,
+) -> Track:
     """One column, in hertz, with NaN where there is no voice."""
-    length = int(_PERIODS * RATE / floor)
+    floor = floor or settings.floor
+    ceiling = ceiling or settings.ceiling
+    length = int(settings.periods * RATE / floor)
     cut = frames(samples, length)
     cut = cut - cut.mean(axis=1, keepdims=True)
     window = np.hanning(length).astype(np.float32)
     cut *= window
     longest = int(RATE / floor) + 2
     correlation = _autocorrelation(cut, longest) / _autocorrelation(window[None], longest)
-    hertz, strengths = _peaks(correlation, floor, ceiling)
+    hertz, strengths = _peaks(correlation, settings, floor, ceiling)
     middle = cut[:, length // 3 : -length // 3]
     level = np.abs(middle).max(axis=1) / (np.abs(samples - samples.mean()).max() or 1)
-    unvoiced = _VOICING + np.maximum(0, 2 - level * (1 + _VOICING) / _SILENCE)
+    voicing = settings.voicing_threshold
+    unvoiced = voicing + np.maximum(0, 2 - level * (1 + voicing) / settings.silence_threshold)
     hertz = np.column_stack([np.full(len(cut), np.nan), hertz])
-    path = _best_path(np.log2(hertz), np.column_stack([unvoiced, strengths]))
+    path = _best_path(np.log2(hertz), np.column_stack([unvoiced, strengths]), settings)
     return hertz[np.arange(len(cut)), path][:, None].astype(np.float32)
 
 
@@ -41,21 +46,23 @@ def _autocorrelation(rows: Track, lags: int) -> Track:
     return np.asarray(found / np.maximum(found[:, :1], 1e-30), np.float32)
 
 
-def _peaks(correlation: Track, floor: float, ceiling: float) -> tuple[Floats, Floats]:
+def _peaks(
+    correlation: Track, settings: PitchSettings, floor: float, ceiling: float
+) -> tuple[Floats, Floats]:
     before, here, after = correlation[:, :-2], correlation[:, 1:-1], correlation[:, 2:]
-    is_peak = (here > before) & (here >= after) & (here > _VOICING / 2)
+    is_peak = (here > before) & (here >= after) & (here > settings.voicing_threshold / 2)
     shift = np.where(is_peak, (after - before) / 2 / np.maximum(2 * here - before - after, 1e-9), 0)
     hertz = RATE / (np.arange(1, here.shape[1] + 1, dtype=np.float32) + shift)
     height = here + shift * (after - before) / 4
-    strengths = np.minimum(height, 2 - height) - _OCTAVE_COST * np.log2(ceiling / hertz)
+    strengths = np.minimum(height, 2 - height) - settings.octave_cost * np.log2(ceiling / hertz)
     strengths = np.where(is_peak & (hertz >= floor) & (hertz <= ceiling), strengths, -np.inf)
-    best = np.argpartition(-strengths, _CANDIDATES, axis=1)[:, :_CANDIDATES]
+    best = np.argpartition(-strengths, settings.candidates, axis=1)[:, : settings.candidates]
     return np.take_along_axis(hertz, best, 1), np.take_along_axis(strengths, best, 1)
 
 
-def _best_path(octaves: Floats, strengths: Floats) -> list[int]:
-    costs = _JUMP_COST * np.abs(octaves[1:, :, None] - octaves[:-1, None, :])
-    costs[:, 0, :] = costs[:, :, 0] = _SWITCH_COST
+def _best_path(octaves: Floats, strengths: Floats, settings: PitchSettings) -> list[int]:
+    costs = settings.jump_cost * np.abs(octaves[1:, :, None] - octaves[:-1, None, :])
+    costs[:, 0, :] = costs[:, :, 0] = settings.switch_cost
     costs[:, 0, 0] = 0
     gains = strengths[1:, :, None] - costs
     score = strengths[0]

@@ -5,6 +5,7 @@ Commands import what they need when they run, so that `sylk check` never waits f
 
 import gc
 import io
+import os
 import signal
 import sys
 
@@ -64,12 +65,20 @@ def main() -> None:
     gc.set_threshold(200_000, 20, 20)
     # Like Ctrl-C, so that temporary files are removed.
     signal.signal(signal.SIGTERM, lambda number, _: sys.exit(128 + number))
+    if isinstance(getattr(sys.stdout, "buffer", None), io.RawIOBase):
+        # With PYTHONUNBUFFERED, Python drops the rest of a short write and reports nothing.
+        sys.stdout = open(sys.stdout.fileno(), "w", buffering=1, closefd=False)  # noqa: SIM115
     for stream in (sys.stdout, sys.stderr):
         if isinstance(stream, io.TextIOWrapper):
             stream.reconfigure(encoding="utf-8", errors="backslashreplace")  # IPA, also on Windows
     try:
         sylk()
     finally:
+        try:
+            sys.stdout.flush()
+        except OSError:
+            # That has been reported, and Python would report it again as it exits.
+            os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())
         # Or the interpreter would walk them all once more as it exits. But torch's compiler
         # takes frozen objects for leaks, and prints them.
         if "torch" not in sys.modules:

@@ -8,19 +8,20 @@ from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
 import click
+from click.core import ParameterSource
 
 from sylkdsl.diagnostics import Diagnostic, SpecError
 from sylkdsl.errors import SylkError
-from sylkdsl.formats.files import json_text, refuse_to_replace
+from sylkdsl.files import json_text
 from sylkdsl.resources import bundled_models, bundled_specs
 from sylkdsl.views.diagnostics import rendered, tally
 from sylkdsl.views.text import inert
+lazy from sylkdsl.formats.outputs import OutputFile
 
 if TYPE_CHECKING:
     from sylkdsl.jobs.options import DataOptions
 
 Decorator = Callable[[Callable[..., None]], Callable[..., None]]
-PAGE_SIGN = "Made by sylk"
 PATH = click.Path(path_type=Path, readable=False)
 json_option = click.option("--json", "as_json", is_flag=True, help="Print data only, as JSON.")
 all_option = click.option("--all", "every", is_flag=True, help="List everything in full.")
@@ -32,12 +33,16 @@ phone_tier = click.option(
     "--phone-tier", metavar="NAME", help="The tier of phones, by name or number."
 )
 word_tier = click.option(
-    "--word-tier", metavar="NAME", help="The tier of words, by name or number."
+    "--word-tier", metavar="NAME", help="The tier of words, by name or number, or `none`."
 )
 overwrite = click.option(
-    "--overwrite", is_flag=True, help="Replace a file that is not an earlier output."
+    "--overwrite", is_flag=True, help="Replace a file that was edited, or that sylk did not write."
+)
+channel_option = click.option(
+    "--channel", type=click.IntRange(1), help="The channel to hear, where 1 is the left."
 )
 running = (
+    channel_option,
     click.option("--no-cache", is_flag=True, help="Neither use nor keep measurements."),
     click.option("--cluster", metavar="ADDRESS", help="Measure on this Dask scheduler's workers."),
 )
@@ -129,9 +134,10 @@ def data_options(flags: dict[str, Any]) -> DataOptions:
 
     return DataOptions(
         alphabet=flags.get("alphabet"),
-        tiers=TierChoice(flags["phone_tier"], flags["word_tier"]),
+        tiers=TierChoice(flags.get("phone_tier"), flags.get("word_tier")),
         label=flags.get("label"),
         speaker=flags.get("speaker"),
+        channel=flags.get("channel"),
         cache=not flags.get("no_cache"),
         cluster=flags.get("cluster"),
         progress=progress_bar,
@@ -139,9 +145,18 @@ def data_options(flags: dict[str, Any]) -> DataOptions:
     )
 
 
-def guard(output: Path, sign: str | None, flags: dict[str, Any], *inputs: str | Path) -> None:
-    if not flags["overwrite"]:
-        refuse_to_replace([output], map(Path, inputs), sign)
+def output_file(path: Path, kind: str, flags: dict[str, Any], *inputs: str | Path) -> OutputFile:
+    """Refuses at once a file that must not be replaced."""
+    return OutputFile(path, kind, overwrite=flags["overwrite"], inputs=inputs)
+
+
+def refuse_flags(reason: str, *names: str) -> None:
+    """It is a wrong call to give any of these options, since they could have no effect."""
+    context = click.get_current_context()
+    for option in context.command.params:
+        is_given = context.get_parameter_source(str(option.name)) is ParameterSource.COMMANDLINE
+        if option.name in names and is_given:
+            raise click.UsageError(f"{option.opts[-1]} has no effect {reason}")
 
 
 def show_diagnostics(diagnostics: Iterable[Diagnostic], err: bool = True) -> None:

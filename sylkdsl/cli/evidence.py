@@ -62,8 +62,8 @@ def reason(
     A line:  {"ma1": {"A": 0.3, "B": 0.3, "CD": 0.4}}
     """
     from sylkdsl.evidence.reasoner import Reasoner
+    from sylkdsl.files import decode, read_text
     from sylkdsl.formats.evidence_lines import result_line
-    from sylkdsl.formats.files import decode, read_text
     from sylkdsl.jobs.reason import load_network, reason_over
     from sylkdsl.spelling import listed
     from sylkdsl.views.results import result_lines

@@ -12,9 +12,9 @@ from sylkdsl.cli.common import (
     all_option,
     alphabet_option,
     data_options,
-    guard,
     json_option,
     note,
+    output_file,
     overwrite,
     phone_tier,
     say,
@@ -81,9 +81,10 @@ def match(hed: Path, labels: tuple[Path, ...], output: Path, as_json: bool, **fl
     """
     from sylkdsl.jobs import question_files
 
-    guard(output, "NUMPY", flags, hed, *labels)
+    if output.suffix:
+        output_file(output, question_files.ANSWERS, flags)
     answers = question_files.match(hed, labels, flags["dialect"], flags["level"], note)
-    answers.save(output)
+    answers.save(output, overwrite=flags["overwrite"])
     if as_json:
         rows = {str(path): [each.start, each.stop] for path, each in answers.rows.items()}
         say_json({"dialect": answers.dialect, "questions": answers.names, "rows": rows})
@@ -104,13 +105,12 @@ def import_file(file: Path, output: Path, every: bool, as_json: bool, **flags: A
     \b
     Example: sylk import questions.hed --labels labels/ -o voice.sylk
     """
-    from sylkdsl.formats.files import write_file
     from sylkdsl.jobs.importing import import_spec
 
-    guard(output, None, flags, file)
+    spec = output_file(output, "spec", flags, file)
     phones = flags["phones"] and flags["phones"].replace(",", " ").split()
     text, findings = import_spec(file, flags["labels"], flags["inventory"], phones, note)
-    write_file(output, text)
+    spec.write(text)
     if findings or as_json:
         _show(findings, file, every, as_json)
     say([f"wrote {output}"], err=as_json)

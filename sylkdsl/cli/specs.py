@@ -19,13 +19,14 @@ from sylkdsl.cli.common import (
 )
 from sylkdsl.diagnostics import Diagnostic, Source, Span
 from sylkdsl.errors import SylkError
-from sylkdsl.formats.files import json_text
+from sylkdsl.files import json_text
 from sylkdsl.views.diagnostics import tally
 
 
 @click.command()
 @click.option("-o", "--output", type=PATH, default="sylk-demo", metavar="DIR")
-def demo(output: Path) -> None:
+@overwrite
+def demo(output: Path, overwrite: bool) -> None:
     """Compile English, train it on synthetic speech, and explain a recording.
 
     \b
@@ -34,7 +35,9 @@ def demo(output: Path) -> None:
     from sylkdsl.demo import run_demo
     from sylkdsl.jobs.options import DataOptions
 
-    for section in run_demo(output, DataOptions(progress=progress_bar, note=note)):
+    for section in run_demo(
+        output, DataOptions(progress=progress_bar, note=note), overwrite=overwrite
+    ):
         say([*section, ""])
 
 

@@ -9,19 +9,20 @@ import click
 
 from sylkdsl.cli.common import (
     MODEL,
-    PAGE_SIGN,
     PATH,
     SPEC,
     SPEC_OR_MODEL,
     Decorator,
     alphabet_option,
     best_option,
+    channel_option,
     confidence_option,
     data_options,
-    guard,
     json_option,
+    output_file,
     overwrite,
     phone_tier,
+    refuse_flags,
     running,
     say,
     say_json,
@@ -34,12 +35,12 @@ if TYPE_CHECKING:
     from sylkdsl.jobs.classify import Classifier
 
 _FAULTS_SHOWN = 5
-_SIGNS = {
-    "text": "  best  ",
-    "json": '{"lattice"',
-    "csv": "best,best_mass",
-    "textgrid": None,
-    "slf": "UTTERANCE=",
+_UNUSED_BY = {
+    "text": ("best",),
+    "json": ("members",),
+    "csv": ("best",),
+    "textgrid": ("best", "members", "confidence"),
+    "slf": ("best", "confidence"),
 }
 _FORMS = {
     ".txt": "text",
@@ -98,10 +99,13 @@ def _method(flags: dict[str, Any]) -> dict[str, Any]:
 
 
 def _classifier(model: str, flags: dict[str, Any]) -> Classifier:
-    from sylkdsl.formats.model_file import load_model
     from sylkdsl.jobs.classify import Classifier
+    from sylkdsl.learning.model import TABLE
 
-    return Classifier(load_model(model), alphabet=flags["alphabet"], **_method(flags))
+    classifier = Classifier(model, alphabet=flags["alphabet"], **_method(flags))
+    if TABLE in classifier.model.panels:
+        refuse_flags("on the rows of a table", "given", "cluster")
+    return classifier
 
 
 @click.command()
@@ -117,14 +121,14 @@ def train(spec: str, data: Path, output: Path, as_json: bool, **flags: Any) -> N
     \b
     Example: sylk train english corpus/ -o my.model
     """
-    from sylkdsl.formats.model_file import save_model
+    from sylkdsl.formats.model_file import model_output, save_model
     from sylkdsl.jobs import train as job
     from sylkdsl.views.speech import model_summary
     from sylkdsl.views.summaries import coverage_summary
 
-    guard(output, "model.json", flags, spec, data)
+    model_output(output, overwrite=flags["overwrite"])
     model, coverage = job.train(spec, data, data_options(flags))
-    save_model(model, output)
+    save_model(model, output, overwrite=flags["overwrite"])
     if as_json:
         counts = {"syllables": model.syllables, "speakers": model.speakers}
         say_json({**counts, "coverage": coverage.as_json()})
@@ -165,9 +169,8 @@ def classify(
     Example: sylk classify english recording.wav -o recording.TextGrid
     """
     from sylkdsl.formats.evidence_lines import result_line
-    from sylkdsl.formats.files import write_file
     from sylkdsl.formats.results import csv_lines
-    from sylkdsl.jobs.recording_files import write_for_each
+    from sylkdsl.jobs.recording_files import RESULTS, write_for_each
     from sylkdsl.views.speech import syllable_lines
 
     named = _FORMS.get(output.suffix.lower()) if output else None
@@ -175,15 +178,15 @@ def classify(
     if not form or (named or form) != form:
         endings = listed([*_FORMS], last="or")
         raise click.UsageError(f"give {output} the ending {endings}, or a --to that suits it")
+    refuse_flags(f"on {form}", *_UNUSED_BY[form], "as_json" if form != "json" else "")
     classifier, options = _classifier(model, flags), data_options(flags)
-    if output:
-        guard(output, _SIGNS[form], flags, model, source)
     if form in ("textgrid", "slf"):
         target = output or sys.stdout.write
         write_for_each(
             classifier, source, target, form, options, members=members, overwrite=flags["overwrite"]
         )
         return
+    write = output_file(output, RESULTS, flags, source).write if output else sys.stdout.writelines
     syllables = classifier.classify(source, options)
     lines: Iterable[str]
     if form == "json":
@@ -192,10 +195,7 @@ def classify(
         )
     else:
         lines = (csv_lines if form == "csv" else syllable_lines)(syllables, members, confidence)
-    if output:
-        write_file(output, lines)
-    else:
-        sys.stdout.writelines(lines)
+    write(lines)
 
 
 @click.command()
@@ -242,7 +242,7 @@ def evaluate(
 @click.option(
     "--start", type=click.FloatRange(0), default=0, help="The first second, or line of a table."
 )
-@together(judging("audio"), reading, overwrite)
+@together(judging("audio"), reading, channel_option, overwrite)
 def explain(model: str, source: Path, output: Path, start: float, **flags: Any) -> None:
     """Write a page that shows why each syllable came out as it did.
 
@@ -251,13 +251,12 @@ def explain(model: str, source: Path, output: Path, start: float, **flags: Any) 
     \b
     Example: sylk explain english recording.wav -o why.html
     """
-    from sylkdsl.formats.files import write_file
     from sylkdsl.jobs.explain import explain as explanation_of
     from sylkdsl.views.explanation import explanation_page
 
-    guard(output, PAGE_SIGN, flags, model, source)
+    page = output_file(output, "explanation", flags)
     explanation = explanation_of(_classifier(model, flags), source, start, data_options(flags))
-    write_file(output, explanation_page(explanation))
+    page.write(explanation_page(explanation))
     say([f"wrote {output}"])
 
 
@@ -294,7 +293,7 @@ def suggest(
         rows = [each._asdict() | {"edit": each.edit.line} for each in found.suggestions]
         say_json({"suggestions": rows, "patch": found.patch})
     else:
-        say(found.patch.splitlines())
+        say(found.patch.split("\n")[:-1])
     if spec and found.suggestions:
         found.apply(spec)
     done = f"; changed {spec}, so train it again" if spec and found.suggestions else ""

@@ -8,17 +8,18 @@ from typing import TYPE_CHECKING, Any
 import click
 
 from sylkdsl.cli.common import (
-    PAGE_SIGN,
     PATH,
     SPEC,
     InOrder,
     alphabet_option,
+    channel_option,
     data_options,
-    guard,
     json_option,
     note,
+    output_file,
     overwrite,
     phone_tier,
+    refuse_flags,
     running,
     say,
     say_json,
@@ -62,16 +63,20 @@ def tree() -> None:
 def _statistics(sources: tuple[Path, ...], flags: dict[str, Any]) -> Statistics:
     from sylkdsl.jobs.tree_build import load_statistics
 
-    return load_statistics(*sources, phones=flags["phones"], centre=flags["centre"])
+    statistics = load_statistics(*sources, phones=flags["phones"], centre=flags["centre"])
+    numbers_phones = statistics.scheme.is_from_kaldi or flags.get("questions") or flags.get("roots")
+    if flags["phones"] and not numbers_phones:
+        raise click.UsageError("--phones has no effect, since no file here has phones by number")
+    return statistics
 
 
-def _report(statistics: Statistics, output: Path | None, as_json: bool) -> None:
+def _report(statistics: Statistics, output: Path | None, as_json: bool, overwrite: bool) -> None:
     from sylkdsl.formats.tree_files import save_statistics
     from sylkdsl.trees.statistics import sparsity
     from sylkdsl.views.trees import sparsity_line
 
     if output:
-        save_statistics(statistics, output)
+        save_statistics(statistics, output, overwrite=overwrite)
     if as_json:
         say_json(sparsity(statistics)._asdict())
     else:
@@ -98,9 +103,16 @@ def accumulate(
     """
     from sylkdsl.jobs.accumulate import accumulate as job
 
-    guard(output, "statistics.json", flags, spec, corpus)
+    output_file(output, "statistics", flags, spec, corpus)
+    if flags["outcomes"]:
+        refuse_flags("with --outcomes, which counts whole phones", "states")
     counting = {key: flags[key] for key in ("states", "outcomes")}
-    _report(job(spec, corpus, form, data_options(flags), **counting), output, as_json)
+    _report(
+        job(spec, corpus, form, data_options(flags), **counting),
+        output,
+        as_json,
+        flags["overwrite"],
+    )
 
 
 @tree.command()
@@ -114,8 +126,8 @@ def stats(sources: tuple[Path, ...], output: Path | None, as_json: bool, **flags
     Example: sylk tree stats 1.treeacc 2.treeacc -o sum
     """
     if output:
-        guard(output, "statistics.json", flags, *sources)
-    _report(_statistics(sources, flags), output, as_json)
+        output_file(output, "statistics", flags, *sources)
+    _report(_statistics(sources, flags), output, as_json, flags["overwrite"])
 
 
 @tree.command()
@@ -163,8 +175,7 @@ def build(sources: tuple[Path, ...], output: Path, as_json: bool, **flags: Any) 
 
     if flags["shared"] and flags["roots"]:
         raise click.UsageError("the file of --roots says which are shared, so leave out --shared")
-    files = [flags[key] for key in ("spec", "questions", "roots", "phones") if flags[key]]
-    guard(output, "trees.json", flags, *sources, *files, *flags["prune_on"])
+    output_file(output, "trees", flags)
     # Starting numba takes as long as reading 500 MB, so the two are done together.
     # The reader needs the interpreter often and briefly, and must not wait 5 ms each time.
     click.get_current_context().call_on_close(
@@ -178,12 +189,12 @@ def build(sources: tuple[Path, ...], output: Path, as_json: bool, **flags: Any) 
 
         kernels.load()
 
-    keys = "spec", "question_set", "alphabet", "questions", "roots", "shared", "ask"
+    keys = "spec", "question_set", "alphabet", "questions", "roots", "phones", "shared", "ask"
     plan = plan_trees(statistics.result(), note, **{key: flags[key] for key in keys})
-    keys = "criterion", "max_leaves", "min_gain", "min_count", "mdl", "merge", "prune_on"
+    limits = "criterion", "max_leaves", "min_gain", "min_count", "mdl", "merge", "prune_on"
     flags["prune_on"] = _statistics(flags["prune_on"], flags) if flags["prune_on"] else None
-    forest = grow(*plan, Growth(**{key: flags[key] for key in keys}))
-    save_trees(forest, output)
+    forest = grow(*plan, Growth(**{key: flags[key] for key in limits}))
+    save_trees(forest, output, overwrite=flags["overwrite"])
     if empty := forest.phones_without_data():
         note(f"no data for {listed(quoted(empty))}, so their leaves are the mean of everything")
     if as_json:
@@ -263,7 +274,7 @@ def lookup(trees: Path, items: tuple[str, ...], lexicon: Path | None, as_json: b
 @click.argument("words", nargs=-1, required=True)
 @click.option("--lexicon", type=PATH, required=True, help="The words' pronunciations.")
 @click.option("-o", "--output", type=PATH, metavar="TEXTGRID")
-@together(overwrite, json_option)
+@together(channel_option, overwrite, json_option)
 def align(
     trees: Path, recording: Path, words: tuple[str, ...], output: Path | None, **flags: Any
 ) -> None:
@@ -273,16 +284,15 @@ def align(
     Example: sylk tree align trees a.wav fish and chips --lexicon cmudict.dict -o a.TextGrid
     """
     from sylkdsl.formats import textgrid
-    from sylkdsl.formats.files import write_file
     from sylkdsl.formats.tree_files import load_trees
     from sylkdsl.jobs.tree_use import Chainer
     from sylkdsl.views.text import table
 
+    alignment = output_file(output, "alignment", flags) if output else None
     chainer = Chainer(load_trees(trees), flags["lexicon"])
-    total, frames, grid = chainer.align(" ".join(words).split(), recording)
-    if output:
-        guard(output, None, flags, trees, recording, flags["lexicon"])
-        write_file(output, textgrid.dumps(grid))
+    total, frames, grid = chainer.align(" ".join(words).split(), recording, data_options(flags))
+    if alignment:
+        alignment.write(textgrid.dumps(grid))
     if flags["as_json"]:
         tiers = {tier.name: tier.items for tier in grid.tiers}
         say_json({"log_likelihood": total, "frames": frames, **tiers})
@@ -316,8 +326,10 @@ def score(trees: Path, sources: tuple[Path, ...], as_json: bool, **flags: Any) -
         _statistics(sources, flags),
         [_statistics((e,), flags) for e in flags["against"]],
     )
-    scores = baselines(blocks, held_out) if blocks else {}
-    scores["trees"] = load_trees(trees).score(held_out)
+    forest = load_trees(trees)
+    tied = forest.score(held_out)
+    scores = baselines(blocks, held_out, forest) if blocks else {}
+    scores["trees"] = tied
     if as_json:
         say_json(scores)
     else:
@@ -352,16 +364,15 @@ def draw(
     \b
     Example: sylk tree draw trees IH -o ih.svg
     """
-    from sylkdsl.formats.files import write_file
     from sylkdsl.formats.tree_files import load_trees
     from sylkdsl.jobs.tree_build import respelling
     from sylkdsl.views.trees import tree_picture, trees_of
 
     if output.suffix.lower() != ".svg":
         raise click.UsageError("the picture is an SVG, so its name must end in .svg")
-    guard(output, PAGE_SIGN, flags, trees)
+    picture = output_file(output, "figure", flags)
     spelled = respelling((forest := load_trees(trees)).scheme, flags["alphabet"])
-    write_file(output, tree_picture(forest, trees_of(forest, phones, state, spelled), spelled))
+    picture.write(tree_picture(forest, trees_of(forest, phones, state, spelled), spelled))
     say([f"wrote {output}"])
 
 
@@ -380,10 +391,15 @@ def export(trees: Path, to: Any, output: Path, contexts: tuple[Path, ...], **fla
     from sylkdsl.formats.tree_files import load_trees
     from sylkdsl.jobs.tree_export import export_trees
 
-    guard(
-        output, "ContextDependency" if to == "kaldi" else "context,state_1", flags, trees, *contexts
-    )
+    if to == "kaldi" or not contexts:
+        refuse_flags("without Kaldi statistics to read", "centre")
+    if to == "kaldi":
+        refuse_flags("on a Kaldi tree, which answers for every context", "contexts")
     chosen = _statistics(contexts, flags) if contexts else None
-    for each in export_trees(load_trees(trees), to, output, chosen, overwrite=flags["overwrite"]):
+    phones = None if contexts else flags["phones"]
+    forest = load_trees(trees)
+    for each in export_trees(
+        forest, to, output, chosen, phones=phones, overwrite=flags["overwrite"]
+    ):
         note(each)
     say([f"wrote {output}"])

@@ -10,6 +10,7 @@ from sylkdsl.cli.common import (
     all_option,
     alphabet_option,
     json_option,
+    note,
     overwrite,
     phone_tier,
     progress_bar,
@@ -41,7 +42,6 @@ def syllabify(
     \b
     Example: sylk syllabify english aligned/ -o syllables/
     """
-    from sylkdsl.formats.spec_file import load
     from sylkdsl.formats.tiers import TierChoice
     from sylkdsl.jobs import syllabify as job
     from sylkdsl.views.summaries import coverage_summary
@@ -49,7 +49,7 @@ def syllabify(
     tiers = TierChoice(phone_tier, word_tier)
     target = output or (lambda text: click.echo(text, nl=False))
     found = job.syllabify(
-        load(spec), source, target, alphabet, tiers, overwrite=overwrite, progress=progress_bar
+        spec, source, target, alphabet, tiers, overwrite=overwrite, progress=progress_bar, note=note
     )
     say(coverage_summary(found, _FAULTS_SHOWN), err=True)
 
@@ -72,12 +72,11 @@ def coverage(
     \b
     Example: sylk coverage english cmudict.dict
     """
-    from sylkdsl.formats.spec_file import load
     from sylkdsl.formats.tiers import TierChoice
     from sylkdsl.jobs import syllabify as job
     from sylkdsl.views.summaries import coverage_summary
 
-    found = job.coverage(load(spec), source, alphabet, TierChoice(phone_tier, word_tier))
+    found = job.coverage(spec, source, alphabet, TierChoice(phone_tier, word_tier), note=note)
     if as_json:
         say_json(found.as_json())
     else:

@@ -10,22 +10,24 @@ import click
 
 from sylkdsl.cli.common import (
     MODEL,
-    PAGE_SIGN,
     PATH,
     SPEC,
     SPEC_OR_MODEL,
     all_option,
     alphabet_option,
     data_options,
-    guard,
     json_option,
+    output_file,
     overwrite,
     phone_tier,
+    refuse_flags,
     say,
     say_json,
     together,
     word_tier,
 )
+from sylkdsl.spelling import unique_names
+lazy from sylkdsl.formats.outputs import OutputFolder
 
 if TYPE_CHECKING:
     from sylkdsl.jobs.atlas import Extras
@@ -43,6 +45,8 @@ def _extras(flags: dict[str, Any]) -> Extras:
     from sylkdsl.formats.model_file import load_model
     from sylkdsl.jobs.atlas import Extras
 
+    if not flags["data"]:
+        refuse_flags("without --data", "alphabet", "phone_tier", "word_tier")
     return Extras(flags["data"], flags["model"] and load_model(flags["model"]), data_options(flags))
 
 
@@ -59,14 +63,15 @@ def new(source: Path | None, output: Path, phones: str | None, vowels: str, **fl
     Example: sylk new words.txt -o my.sylk
     Example: sylk new --phones "p t k m n a i u" -o my.sylk
     """
-    from sylkdsl.formats.files import write_file
     from sylkdsl.jobs.starter import new_spec
 
     if bool(source) == bool(phones):
         raise click.UsageError("give either a SOURCE or --phones")
-    guard(output, None, flags)
+    spec = output_file(output, "spec", flags)
+    if phones:
+        refuse_flags("with --phones", "phone_tier", "word_tier")
     listed, named = (each.replace(",", " ").split() for each in (phones or "", vowels))
-    write_file(output, new_spec(source or listed, named, data_options(flags)))
+    spec.write(new_spec(source or listed, named, data_options(flags)))
     say([f"wrote {output}. To see it as you edit: sylk watch {output}"])
 
 
@@ -81,23 +86,27 @@ def atlas(spec: str, output: Path, figures: Path | None, **flags: Any) -> None:
     \b
     Example: sylk atlas english --data cmudict.dict -o english.html
     """
-    from sylkdsl.formats.files import write_file
     from sylkdsl.formats.spec_writing import plain_name
     from sylkdsl.jobs import atlas as job
     from sylkdsl.views.atlas import atlas_figures, atlas_page
 
+    page = output_file(output, "atlas", flags)
     made = job.atlas(spec, _extras(flags))
-    files = {output: atlas_page(made)}
-    for kind, each in atlas_figures(made).items() if figures else ():
-        files |= {
-            Path(figures or "", f"{kind}-{plain_name(n.replace('×', ''))}.svg"): svg
-            for n, svg in each.items()
-        }
-    for path in files:
-        guard(path, PAGE_SIGN, flags)
-    for path, text in files.items():
-        write_file(path, text)
-    say([f"wrote {output}" + f", and {len(files) - 1} figures in {figures}" * bool(figures)])
+    written = f"wrote {output}"
+    if figures:
+        drawn = [
+            (f"{kind}-{plain_name(name.replace('×', ''))}", svg)
+            for kind, of_kind in atlas_figures(made).items()
+            for name, svg in of_kind.items()
+        ]
+        paths = [figures / f"{name}.svg" for name in unique_names(name for name, _ in drawn)]
+        folder = OutputFolder(figures, "figure", overwrite=flags["overwrite"])
+        folder.require_free(paths)
+        for path, (_, svg) in zip(paths, drawn, strict=True):
+            folder.write(path, svg)
+        written += f", and {len(drawn)} figures in {figures}"
+    page.write(atlas_page(made))
+    say([written])
 
 
 @click.command()
@@ -154,6 +163,8 @@ def diff(old: str, new: str, data: Path | None, every: bool, as_json: bool, **fl
     from sylkdsl.jobs import diff as job
     from sylkdsl.views.changes import change_lines
 
+    if not data:
+        refuse_flags("without --data", "alphabet", "phone_tier", "word_tier")
     changes = job.diff(old, new, data, data_options(flags))
     if as_json:
         say_json({"changes": [each._asdict() for each in changes]})

@@ -1,5 +1,6 @@
 """The whole compiler, from top to bottom."""
 
+from collections.abc import Mapping
 from contextlib import suppress
 from functools import partial
 from typing import NamedTuple
@@ -14,7 +15,7 @@ from sylkdsl.compiler.gathering import Declarations, Loader
 from sylkdsl.compiler.inventory import check_inventory
 from sylkdsl.compiler.labels import check_labels
 from sylkdsl.compiler.priors import check_priors, with_priors
-from sylkdsl.compiler.processes import check_processes
+from sylkdsl.compiler.processes import check_processes, verify_measurable
 from sylkdsl.compiler.question_sets import check_groups, check_question_sets
 from sylkdsl.compiler.refinements import refinement_tasks
 from sylkdsl.compiler.report import Report, TooManyErrors
@@ -24,9 +25,9 @@ from sylkdsl.compiler.splits import Splitter
 from sylkdsl.compiler.units import check_units
 from sylkdsl.compiler.warnings import warn_about_classes, warn_about_model
 from sylkdsl.compiler.worklist import settle
-from sylkdsl.diagnostics import Diagnostic, Source, SpecError
+from sylkdsl.diagnostics import Diagnostic, Source, Span, SpecError
 from sylkdsl.model.network import Network, Plane, Test, Unit
-from sylkdsl.model.spec import Spec
+from sylkdsl.model.spec import RuntimeSpec, Spec
 from sylkdsl.syntax import tree
 
 
@@ -64,13 +65,8 @@ def run_stages(
     source: Source, load: Loader, report: Report, probe: tree.Pattern | None = None
 ) -> tuple[Spec | None, Scope]:
     """Every stage runs whatever came before, and keeps quiet about what follows from an error."""
-    declarations = Declarations(source, load, report)
-    shape = Shape(declarations, report)
-    used: set[str] = set()
-    bases = partial(strings_so_far, declarations, shape, report, used)
-    inventory, places = check_inventory(declarations, bases, report)
-    scope = Scope(declarations, inventory, shape, report)
-    scope.used = used
+    scope, places = _declared(source, load, report)
+    inventory, shape = scope.inventory, scope.shape
     alphabets = check_alphabets(scope)
 
     splitter = Splitter(scope)
@@ -81,6 +77,7 @@ def run_stages(
     check_units(scope, refinements, probe)
     tests = check_tests(scope, splitter)
     processes = check_processes(scope)
+    verify_measurable(processes, scope)
     priors = check_priors(scope, splitter)
     splitter.verify_arcs_filled()
     sound = all(site.graph for site in shape.sites) and report.emptiness_is_reliable
@@ -108,6 +105,32 @@ def run_stages(
     )
     warn_about_model(spec, places, scope)
     return spec, scope
+
+
+def _declared(source: Source, load: Loader, report: Report) -> tuple[Scope, Mapping[str, Span]]:
+    """The names, the shape of the syllable and the phones, and where each phone is declared."""
+    declarations = Declarations(source, load, report)
+    shape = Shape(declarations, report)
+    used: set[str] = set()
+    bases = partial(strings_so_far, declarations, shape, report, used)
+    inventory, places = check_inventory(declarations, bases, report)
+    scope = Scope(declarations, inventory, shape, report)
+    scope.used = used
+    return scope, places
+
+
+def around_network(network: Network, source: Source, load: Loader) -> RuntimeSpec:
+    """The phones, alphabets and processes of a spec whose network was compiled earlier.
+
+    Nothing else in the spec is checked. Raises SpecError for a mistake in those.
+    """
+    report = Report()
+    with suppress(TooManyErrors):
+        scope, _ = _declared(source, load, report)
+        spec = RuntimeSpec(scope.inventory, check_alphabets(scope), network, check_processes(scope))
+        if not report.errors:
+            return spec
+    raise SpecError([found for found in report.diagnostics() if found.severity == "error"])
 
 
 def _network(shape: Shape, tests: dict[str, Test]) -> Network:

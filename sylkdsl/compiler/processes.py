@@ -1,50 +1,27 @@
 """`process` declarations."""
 
 from collections.abc import Iterator, Mapping
-from itertools import pairwise
-from typing import NamedTuple, cast, get_args
+from math import inf
+from typing import cast, get_args
 
 from attrs import evolve
 
 from sylkdsl.compiler.scope import Scope
-from sylkdsl.model.processes import Edge, Measurement, Window
+from sylkdsl.model.processes import (
+    FORMS,
+    LONGEST_WINDOW_MS,
+    POOLING,
+    TRACKS,
+    Edge,
+    Measurement,
+    Window,
+    is_within,
+)
 from sylkdsl.syntax import tree
 
 Value = tree.Call | tree.Number | tree.Word
-Range = tuple[float, float]
-
-
-class _Form(NamedTuple):
-    example: str
-    counts: range
-    """How many arguments it takes without a name."""
-    within: Range | None = None
-    """Their range, if they are numbers."""
-    options: Mapping[str, Range] | None = None
-
-
-_NONE, _ONE = range(1), range(1, 2)
-_PITCH_RANGE = {"floor": (30.0, 500.0), "ceiling": (100.0, 2000.0)}
-_TRACKS = {
-    "mfcc": _Form("mfcc(13, over: onset, parts: 3)", _ONE, (1, 32)),
-    "bands": _Form("bands(0, 500, 2000, 8000, over: coda)", range(2, 66), (0, 8000)),
-    "moments": _Form("moments(over: onset)", _NONE),
-    "formants": _Form("formants(3, over: peak, curve: 3)", _ONE, (1, 4), {"ceiling": (3000, 8000)}),
-    "pitch": _Form("pitch(over: peak, parts: 2)", _NONE, None, _PITCH_RANGE),
-    "voicing": _Form("voicing(over: before(peak, 50))", _NONE, None, _PITCH_RANGE),
-    "posteriors": _Form("posteriors(over: coda, parts: 3)", _NONE),
-    "encoder": _Form('encoder("a/name", layer: 7, over: peak)', _ONE, None, {"layer": (0, 99)}),
-}
-_FORMS = _TRACKS | {
-    "duration": _Form("duration(peak)", _ONE),
-    "spacing": _Form("spacing", _NONE),
-    "column": _Form('column("f1", "f2")', range(1, 10_000)),
-    "plugin": _Form('plugin("jitter", over: peak)', _ONE),
-}
 _WRAPPERS = ("log", "centred", "normalised")
 _POSITIVE = ("formants", "pitch", "column", "plugin")
-_POOLING = {"parts": (1.0, 50.0), "curve": (1.0, 8.0)}
-_LONGEST_WINDOW_MS = 1000
 
 
 def check_processes(scope: Scope) -> dict[str, tuple[Measurement, ...]]:
@@ -57,11 +34,11 @@ def check_processes(scope: Scope) -> dict[str, tuple[Measurement, ...]]:
 
 def _measurements(call: tree.Call, scope: Scope) -> Iterator[Measurement]:
     name, report = call.name.text, scope.report
-    if name in _FORMS:
+    if name in FORMS:
         yield from filter(None, [_measurement(call, scope)])
         return
     if name not in _WRAPPERS:
-        report.unknown("measurement", name, call.span, [*_FORMS, *_WRAPPERS])
+        report.unknown("measurement", name, call.span, [*FORMS, *_WRAPPERS])
         return
     calls = [a.value for a in call.arguments if a.key is None and isinstance(a.value, tree.Call)]
     inner = [each for argument in calls for each in _measurements(argument, scope)]
@@ -81,55 +58,63 @@ def _measurements(call: tree.Call, scope: Scope) -> Iterator[Measurement]:
 
 
 def _measurement(call: tree.Call, scope: Scope) -> Measurement | None:
-    name, form = call.name.text, _FORMS[call.name.text]
+    name, form = call.name.text, FORMS[call.name.text]
     values = [each.value for each in call.arguments if each.key is None]
     named = {each.key.text: each.value for each in call.arguments if each.key}
-    repeated = len(values) + len(named) < len(call.arguments)
-    windowed = name in _TRACKS or name == "plugin"
-    over = values.pop() if name == "duration" and len(values) == 1 else None
-    over = named.pop("over", None) if windowed else over
-    arguments = [_plain(value) for value in values]
-    options = {key: _plain(value) for key, value in named.items()}
-    ranges = {**_POOLING, **(form.options or {})} if name in _TRACKS else {}
-    fits = (
-        not repeated
-        and (over is not None) == (windowed or name == "duration")
-        and len(call.arguments) - len(named) - windowed in form.counts
-        and all(_is_within(each, form.within) for each in arguments)
-        and (name != "bands" or all(float(a) < float(b) for a, b in pairwise(map(str, arguments))))
-        and all(
-            name == "plugin" or (k in ranges and _is_within(v, ranges[k]))
-            for k, v in options.items()
-        )
-        and not _POOLING.keys() <= options.keys()
-        and None not in options.values()
-        and (name != "encoder" or "layer" in options)
+    has_repeats = len(values) + len(named) < len(call.arguments)
+    over = values.pop() if name == "duration" and values else None
+    if name in TRACKS or name == "plugin":
+        over = named.pop("over", None)
+    pooling = {key: _plain(named.pop(key)) for key in POOLING if key in named and name in TRACKS}
+    arguments = tuple(plain for value in values if (plain := _plain(value)) is not None)
+    options = {key: plain for key, value in named.items() if (plain := _plain(value)) is not None}
+    is_plain = (
+        not has_repeats
+        and len(arguments) + len(options) == len(values) + len(named)
+        and len(pooling) < len(POOLING)
+        and all(is_within(value, POOLING[key]) for key, value in pooling.items())
     )
-    if not fits:
+    # The window is checked last, so that one mistake gives one message.
+    stand_in = Window("over", "") if over else None
+    measurement = Measurement(name, arguments, tuple(sorted(options.items())), stand_in)
+    if not is_plain or not measurement.is_well_formed:
         limits = {"its numbers": form.within} if form.within else {}
-        stated = [
-            f"{key} from {low:g} to {high:g}" for key, (low, high) in (limits | ranges).items()
-        ]
-        hint = f"It is written like {form.example}" + "".join(f"; {each}" for each in stated)
+        limits |= {**POOLING, **(form.options or {})} if name in TRACKS else {}
+        stated = [f"{key} from {low:g} to {high:g}" for key, (low, high) in limits.items()]
+        hint = "; ".join([f"It is written like {form.example}", *stated])
         scope.report.error("bad-process", call.span, f"`{name}` cannot take these arguments", hint)
         return None
-    window = _window(over, scope) if over else None
-    pooling = [int(str(options.pop(key, 0)).partition(".")[0]) if ranges else 0 for key in _POOLING]
-    kept = tuple((key, value) for key, value in sorted(options.items()) if value is not None)
-    listed = tuple(each for each in arguments if each is not None)
-    return Measurement(name, listed, kept, window, pooling[0] or 1, pooling[1])
+    return evolve(
+        measurement,
+        window=_window(over, scope) if over else None,
+        parts=int(pooling.get("parts") or 1),
+        curve=int(pooling.get("curve") or 0),
+    )
+
+
+def verify_measurable(processes: Mapping[str, tuple[Measurement, ...]], scope: Scope) -> None:
+    """Report what is well formed, but could never give a value."""
+    for process in scope.declarations.of(tree.Process):
+        for measurement in processes[process.name.text]:
+            options = dict(measurement.options) if measurement.function != "plugin" else {}
+            floor, ceiling = float(options.get("floor", 0)), float(options.get("ceiling", inf))
+            if floor >= ceiling:
+                message = f"the floor of `{measurement.function}` is not below its ceiling"
+                hint = f"No pitch is both above {floor:g} Hz and below {ceiling:g} Hz."
+                scope.report.error("bad-process", process.name.span, message, hint)
+    for test in scope.declarations.of(tree.Test):
+        used = (processes.get(".".join(name.path), ()) for name in test.processes)
+        if len({measurement.is_column for process in used for measurement in process}) > 1:
+            message = "a test learns from a table's columns or from sound, and this one uses both"
+            hint = "Give the columns a process and a test of their own."
+            span = test.processes[0].span.to(test.processes[-1].span)
+            scope.report.error("bad-process", span, message, hint)
 
 
 def _plain(value: Value) -> float | str | None:
     if isinstance(value, tree.Call):
         return None if value.arguments else value.name.text
     return value.value if isinstance(value, tree.Number) else value.text
-
-
-def _is_within(value: float | str | None, limits: Range | None) -> bool:
-    if limits is None:
-        return isinstance(value, str)
-    return isinstance(value, float) and value.is_integer() and limits[0] <= value <= limits[1]
 
 
 def _window(value: Value, scope: Scope) -> Window | None:
@@ -142,12 +127,12 @@ def _window(value: Value, scope: Scope) -> Window | None:
                 tree.Argument(None, tree.Call(part, ())),
                 tree.Argument(None, tree.Number(milliseconds)),
             ),
-        ) if edge in get_args(Edge)[1:] and 0 < milliseconds <= _LONGEST_WINDOW_MS:
+        ) if edge in get_args(Edge)[1:] and 0 < milliseconds <= LONGEST_WINDOW_MS:
             pass
         case _:
             hint = (
                 "Write a part, or `before(onset, 50)`, `after(coda, 50)` or `around(peak, 50)`, "
-                f"with at most {_LONGEST_WINDOW_MS} milliseconds."
+                f"with at most {LONGEST_WINDOW_MS} milliseconds."
             )
             scope.report.error("bad-process", value.span, "this is no window", hint)
             return None

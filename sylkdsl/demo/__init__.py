@@ -4,9 +4,10 @@ from collections.abc import Iterator
 from pathlib import Path
 
 from sylkdsl.evidence.reasoner import Reasoner
-from sylkdsl.formats.files import read_text, write_file
-from sylkdsl.formats.labels import files_in
-from sylkdsl.formats.model_file import save_model
+from sylkdsl.files import read_text, write_file
+from sylkdsl.formats.folders import files_in
+from sylkdsl.formats.model_file import model_output, save_model
+from sylkdsl.formats.outputs import OutputFile
 from sylkdsl.formats.spec_file import load
 from sylkdsl.jobs.build import compile_to
 from sylkdsl.jobs.classify import Classifier
@@ -24,7 +25,7 @@ from sylkdsl.views.summaries import files_summary, spec_summary
 _HERE = Path(__file__).parent
 
 
-def run_demo(folder: Path, options: DataOptions) -> Iterator[list[str]]:
+def run_demo(folder: Path, options: DataOptions, *, overwrite: bool = False) -> Iterator[list[str]]:
     """Each step: the command that does the same, and what came of it."""
     words, evidence = folder / "words.dict", folder / "evidence.jsonl"
     for path in (words, evidence):
@@ -33,7 +34,7 @@ def run_demo(folder: Path, options: DataOptions) -> Iterator[list[str]]:
             write_file(path, read_text(_HERE / path.name))
     english = load(bundled_specs()["english"])
 
-    built = compile_to(english, folder, "arpabet")
+    built = compile_to(english, folder, "arpabet", overwrite=overwrite)
     yield [
         f"$ sylk compile english --alphabet arpabet -o {folder}",
         spec_summary(english),
@@ -52,18 +53,20 @@ def run_demo(folder: Path, options: DataOptions) -> Iterator[list[str]]:
         shown += result_lines(result, cells=3, best=3, confidence=0.7, traced=False)
     yield [*shown, "This evidence is made up. Edit it, and add --trace to see each step."]
 
-    yield from _speech(folder, options)
+    yield from _speech(folder, options, overwrite)
     yield [f"The spec is {bundled_specs()['english']}"]
 
 
-def _speech(folder: Path, options: DataOptions) -> Iterator[list[str]]:
+def _speech(folder: Path, options: DataOptions, overwrite: bool) -> Iterator[list[str]]:
     corpus, recording = folder / "synthetic", folder / "frogs.ogg"
-    for path in (_HERE / recording.name, *files_in(_HERE / corpus.name)):
+    for path in (_HERE / recording.name, *files_in(_HERE / corpus.name, options.note)):
         if not (copy := folder / path.relative_to(_HERE)).exists():
             write_file(copy, path.read_bytes())
     stored, page = folder / "synthetic.model", folder / "frogs.html"
+    page_file = OutputFile(page, "explanation", overwrite=overwrite)
+    model_output(stored, overwrite=overwrite)
     model = train(bundled_specs()["english"], corpus, options).model
-    save_model(model, stored)
+    save_model(model, stored, overwrite=overwrite)
     yield [
         f"$ sylk train english {corpus} -o {stored}",
         model_summary(model),
@@ -74,5 +77,5 @@ def _speech(folder: Path, options: DataOptions) -> Iterator[list[str]]:
     listing = "".join(syllable_lines(explanation.syllables, 2, None))
     yield [f"$ sylk classify {stored} {recording} --members 2", *listing.splitlines()]
 
-    write_file(page, explanation_page(explanation))
+    page_file.write(explanation_page(explanation))
     yield [f"$ sylk explain {stored} {recording} -o {page}", f"Open {page} in a browser."]

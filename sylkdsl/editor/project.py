@@ -13,7 +13,7 @@ from sylkdsl.compiler.pipeline import Analysis, analyse
 from sylkdsl.compiler.scope import Located
 from sylkdsl.diagnostics import Diagnostic, Source, Span
 from sylkdsl.errors import SylkError
-from sylkdsl.formats.files import read_text
+from sylkdsl.files import read_text
 from sylkdsl.formats.spec_file import MOST_SPEC_BYTES, SpecFiles
 from sylkdsl.model.inventory import slashed, written
 from sylkdsl.resources import bundled_specs

@@ -14,6 +14,7 @@ from pygls.uris import to_fs_path
 from sylkdsl.diagnostics import Diagnostic, Source, Span
 from sylkdsl.editor.project import Edit, Project
 from sylkdsl.errors import SylkError
+from sylkdsl.files import with_plain_line_ends
 from sylkdsl.syntax.formatter import formatted
 
 server = LanguageServer("sylk", version("sylkdsl"))
@@ -43,11 +44,12 @@ def _range(span: Span) -> lsp.Range:
 
 
 def _place(document: lsp.TextDocumentIdentifier, position: lsp.Position) -> tuple[Path, int]:
-    lines = _project.source(path := _path(document.uri)).lines
-    number, units = (
-        min(position.line, len(lines) - 1),
-        server.workspace.position_codec.client_num_units,
-    )
+    path = _path(document.uri)
+    source = _project.source(path)
+    lines, number = source.lines, position.line
+    if number >= len(lines):
+        return path, len(source.text)
+    units = server.workspace.position_codec.client_num_units
     column = sum(
         units(lines[number][:end]) <= position.character
         for end in range(1, min(len(lines[number]), position.character) + 1)
@@ -105,13 +107,28 @@ def _publish(first: Path) -> None:
 
 
 @server.feature(lsp.TEXT_DOCUMENT_DID_OPEN)
-@server.feature(lsp.TEXT_DOCUMENT_DID_CHANGE)
-def _changed(params: lsp.DidOpenTextDocumentParams | lsp.DidChangeTextDocumentParams) -> None:
+def _opened(params: lsp.DidOpenTextDocumentParams) -> None:
     uri, root = params.text_document.uri, server.workspace.root_path
-    text = server.workspace.get_text_document(uri).source
+    path = _path(uri)
     _project.folder = Path(root).resolve() if root else None
-    _project.unsaved[path := _path(uri)] = text.replace("\r\n", "\n").replace("\r", "\n")
+    _project.unsaved[path] = with_plain_line_ends(params.text_document.text)
     _uris[path] = uri
+    _publish(path)
+
+
+@server.feature(lsp.TEXT_DOCUMENT_DID_CHANGE)
+def _changed(params: lsp.DidChangeTextDocumentParams) -> None:
+    """pygls keeps the text too. But it ends a line at a form feed or U+2028, and editors do not."""
+    document = lsp.TextDocumentIdentifier(params.text_document.uri)
+    path = _path(document.uri)
+    for change in params.content_changes:
+        text = with_plain_line_ends(change.text)
+        if isinstance(change, lsp.TextDocumentContentChangePartial):
+            _, start = _place(document, change.range.start)
+            _, end = _place(document, change.range.end)
+            before = _project.source(path).text
+            text = before[:start] + text + before[end:]
+        _project.unsaved[path] = text
     _publish(path)
 
 

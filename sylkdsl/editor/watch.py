@@ -17,7 +17,7 @@ from sylkdsl.diagnostics import Source, SpecError
 from sylkdsl.editor.project import Project
 from sylkdsl.errors import SylkError
 from sylkdsl.evidence.reasoner import Reasoner
-from sylkdsl.formats.files import json_text
+from sylkdsl.files import json_text
 from sylkdsl.formats.spec_file import SpecFiles, held_sources
 from sylkdsl.jobs.atlas import Atlas, Extras, atlas_of
 from sylkdsl.jobs.words import WordParser

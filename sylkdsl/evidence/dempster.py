@@ -13,6 +13,7 @@ from numpy.typing import ArrayLike
 from sylkdsl import bits
 from sylkdsl.errors import SylkError
 from sylkdsl.evidence.arrays import Floats, Ints
+from sylkdsl.evidence.inputs import SUM_TOLERANCE
 
 MOST_FOCAL_SETS = 50_000
 MOST_FOCAL_BITS = 200_000_000
@@ -31,6 +32,8 @@ class Dempster:
     """
 
     def __init__(self, sources: Sequence[Sequence[int]]) -> None:
+        if not all(map(len, sources)) or any(min(source) < 0 for source in sources):
+            raise SylkError("each source needs a focal set, and a set is not a negative number")
         frame = bits.union(each for source in sources for each in source)
         most = min(MOST_FOCAL_SETS, MOST_FOCAL_BITS // max(frame.bit_length(), 1))
         self.focal_sets = [frame]
@@ -59,6 +62,7 @@ class Dempster:
             self._steps.append((old_rows, new_rows + first_row, starts))
             self.focal_sets = [*numbers][1:]
             first_row += len(source)
+        self._first_rows = np.cumsum([0, *map(len, sources)])
         self.width = max((len(old) for old, _, _ in self._steps), default=1)
 
     def combine(self, masses: ArrayLike) -> tuple[Floats, Floats]:
@@ -67,8 +71,14 @@ class Dempster:
         `masses` has a row for each focal set of each source, and may have a column for each of
         many cases. Each source's masses sum to 1. In total conflict the result is all zeros.
         """
+        masses = np.asarray(masses, float)
+        if masses.shape[:1] != (self._first_rows[-1],):
+            raise SylkError(f"there must be {self._first_rows[-1]} masses: one for each focal set")
+        misfits = abs(np.add.reduceat(masses, self._first_rows[:-1]) - 1)
+        if not (misfits.max(initial=0) <= SUM_TOLERANCE and masses.min(initial=0) >= 0):
+            raise SylkError("each source's masses must sum to 1, and none can be negative")
         with np.errstate(divide="ignore"):
-            logs, surviving = self.combine_logs(np.log(np.asarray(masses, float)))
+            logs, surviving = self.combine_logs(np.log(masses))
         return np.exp(logs), -np.expm1(np.minimum(surviving, 0.0))
 
     def combine_logs(self, log_masses: Floats) -> tuple[Floats, Floats]:

@@ -11,7 +11,7 @@ from attrs import evolve
 
 from sylkdsl.evidence.arrays import Floats, flags
 from sylkdsl.evidence.joint import Joint, factor_tree
-from sylkdsl.model.network import Network
+from sylkdsl.model.network import Network, Site
 
 _MOST_ROUNDS = 50_000
 _PATIENCE = 2_000

@@ -6,10 +6,12 @@ held-out speakers, times how much of it the tests that already ran do not explai
 """
 
 from collections.abc import Callable, Mapping
-from typing import NamedTuple
+from numbers import Real
 
 import numpy as np
+from attrs import frozen
 
+from sylkdsl.errors import SylkError
 from sylkdsl.evidence.arrays import Bools, Floats, flags
 from sylkdsl.evidence.engine import Engine
 from sylkdsl.evidence.inputs import Layout
@@ -20,11 +22,17 @@ _LEAST_INFORMATION = 0.02
 """Nats."""
 
 
-class Schedule(NamedTuple):
+@frozen
+class Schedule:
     confidence: float = 0.95
     """A plane is left alone once one member has this much mass."""
     budget: float = 0.5
     """The most to spend on one syllable, as a share of the cost of all the tests."""
+
+    def __attrs_post_init__(self) -> None:
+        for name, share in (("confidence", self.confidence), ("budget", self.budget)):
+            if not isinstance(share, Real) or not 0 <= float(share) <= 1:
+                raise SylkError(f"a schedule's {name} is a share from 0 to 1, not {share!r}")
 
 
 class Scheduler:

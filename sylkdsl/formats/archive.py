@@ -1,7 +1,8 @@
-"""Stored files: a zip of JSON and NumPy arrays, with a format and a version. Loading runs
-no code."""
+"""Stored files: a zip of JSON and NumPy arrays, with a format and a version. Loading runs no code.
 
-import json
+Only a fault in decoding, or a failed `require`, is reported as damage. A bug stays a bug.
+"""
+
 import zipfile
 import zlib
 from collections.abc import Iterator
@@ -11,10 +12,11 @@ from tokenize import TokenError
 from typing import Any, Literal, NamedTuple
 
 import numpy as np
-from msgspec import ValidationError
 
 from sylkdsl.errors import SylkError
-from sylkdsl.formats.files import existing, json_text, replacing, require_version
+from sylkdsl.files import existing, json_text, require_version
+from sylkdsl.formats.decoding import Damaged, Versioned, converted, parsed_json, require
+from sylkdsl.formats.outputs import OutputFile
 
 MOST_UNPACKED = 1_000_000_000
 """Bytes, beyond the size of the file itself."""
@@ -22,7 +24,7 @@ LARGEST = 1e100
 """Of any stored number, so that it can be squared."""
 NUMPY_FAULTS = ValueError, TypeError, EOFError, MemoryError, OverflowError, SyntaxError, TokenError
 """What a damaged array raises."""
-_DAMAGE = *NUMPY_FAULTS, LookupError, AttributeError, RuntimeError, ValidationError
+_ZIP_FAULTS = zipfile.BadZipFile, zlib.error, KeyError, RuntimeError, OSError
 
 
 class Kind(NamedTuple):
@@ -57,7 +59,7 @@ class Archive:
 
     def get(self, name: str, kind: Literal["f", "i"], *shape: int | None) -> Any:
         """An array of finite floats or of integers. None in the shape is any length but 0."""
-        with self._file.open(name) as stream:
+        with _decoding(), self._file.open(name) as stream:
             array = np.lib.format.read_array(stream, allow_pickle=False)
         fits = array.dtype.kind == kind and array.size and array.ndim == len(shape)
         require(
@@ -67,39 +69,50 @@ class Archive:
         return array
 
     def put_text(self, name: str, text: str) -> None:
-        self._file.writestr(self._entry(name), text)
+        self._file.writestr(self._entry(name), text.encode(errors="backslashreplace"))
 
     def get_text(self, name: str) -> str:
-        return self._file.read(name).decode()
+        with _decoding():
+            return self._file.read(name).decode()
 
 
 @contextmanager
-def writing(path: Path, kind: Kind) -> Iterator[Archive]:
-    with replacing(path) as stream, zipfile.ZipFile(stream, "w", kind.compression) as file:
-        yield (archive := Archive(file))
+def _decoding() -> Iterator[None]:
+    """Around one call of zipfile or of NumPy's reader."""
+    try:
+        yield
+    except (*_ZIP_FAULTS, *NUMPY_FAULTS) as error:
+        raise Damaged(str(error)) from None
+
+
+@contextmanager
+def writing(output: OutputFile, kind: Kind) -> Iterator[Archive]:
+    """Set the archive's `data`, and it is written last."""
+    with output.open() as stream, zipfile.ZipFile(stream, "w", kind.compression) as file:
+        archive = Archive(file)
+        yield archive
         head = {"format": f"sylk-{kind.name}", "version": kind.version}
         archive.put_text(kind.description, json_text(head | archive.data))
 
 
 @contextmanager
 def reading(path: Path, kind: Kind) -> Iterator[Archive]:
-    """Whatever goes wrong inside is taken for damage."""
+    """Its `data` has a `version` that we know. `Damaged` becomes a SylkError with the path."""
     try:
-        with zipfile.ZipFile(existing(path)) as file:
+        with existing(path).open("rb") as stream:
+            with _decoding():
+                file = zipfile.ZipFile(stream)
             if kind.description not in file.namelist():
                 raise SylkError(f"{path} was not written by `{kind.maker}`")
             if sum(each.file_size for each in file.filelist) > MOST_UNPACKED + path.stat().st_size:
                 raise SylkError(f"{path} unpacks to over {MOST_UNPACKED:,} bytes, the limit")
             archive = Archive(file)
-            archive.data = json.loads(archive.get_text(kind.description))
-            require_version(archive.data["version"], kind.version, path)
+            archive.data = parsed_json(archive.get_text(kind.description))
+            require_version(converted(archive.data, Versioned).version, kind.version, path)
             yield archive
-    except (*_DAMAGE, OSError, zipfile.BadZipFile, zlib.error) as error:
+    except Damaged as error:
         raise SylkError(
             f"{path} is damaged, or was not written by `{kind.maker}` ({error!s:.80})"
         ) from None
-
-
-def require(sound: object, what: str) -> None:
-    if not sound:
-        raise ValueError(f"its {what} do not fit together")
+    except OSError as error:
+        raise SylkError(f"cannot read {path}: {error.strerror}") from None

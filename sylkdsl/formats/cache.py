@@ -10,18 +10,15 @@ from collections.abc import Callable
 from contextlib import suppress
 from functools import cache
 from pathlib import Path
-from threading import Lock
 
 import numpy as np
 import platformdirs
 
 from sylkdsl.errors import SylkError
-from sylkdsl.formats.files import replacing
+from sylkdsl.files import replacing
 from sylkdsl.learning.classifiers import Arrays
 
 MOST_BYTES = 5_000_000_000
-_READING = Lock()
-"""NumPy reads a header with `ast`, which two threads cannot safely use at once in Python 3.11."""
 
 
 def digest(key: object) -> str:
@@ -36,27 +33,13 @@ def digest(key: object) -> str:
     return hashlib.sha256(data).hexdigest()
 
 
-def file_digest(path: Path) -> str:
-    with path.open("rb") as stream:
-        return hashlib.file_digest(stream, "sha256").hexdigest()
-
-
 @cache
 def code_digest() -> str:
+    """Of every source file of the package, with its name, and of the version of NumPy."""
     package = Path(__file__).parents[1]
-    makers = (
-        "acoustics/*.py",
-        "learning/*.py",
-        "formats/audio.py",
-        "jobs/corpus*.py",
-        "jobs/measuring.py",
-        "jobs/accumulate.py",
-        "trees/growth.py",
-        "trees/kernels.py",
-    )
-    return digest(
-        [file_digest(path) for pattern in makers for path in sorted(package.glob(pattern))]
-    )
+    sources = {path.relative_to(package).as_posix(): path for path in package.rglob("*.py")}
+    texts = [(name, sources[name].read_text("utf-8")) for name in sorted(sources)]
+    return digest([np.__version__, texts])
 
 
 class Cache:
@@ -72,7 +55,6 @@ class Cache:
         if path := self._path(key):
             with (
                 suppress(OSError, ValueError, EOFError, zipfile.BadZipFile),
-                _READING,
                 np.load(path) as stored,
             ):
                 found = dict(stored)

@@ -12,7 +12,7 @@ from sylkdsl.evidence.inputs import Record
 from sylkdsl.evidence.lattice import Cell, Partition, Ranking
 from sylkdsl.evidence.result import Result
 from sylkdsl.evidence.trace import Step, trace
-from sylkdsl.formats.files import json_text
+from sylkdsl.files import json_text
 from sylkdsl.spelling import normalise
 
 

@@ -2,7 +2,7 @@
 
 from typing import NamedTuple
 
-from sylkdsl.formats.files import lines
+from sylkdsl.files import lines
 from sylkdsl.questions.symbols import Renaming
 from sylkdsl.spelling import listed
 

@@ -56,6 +56,8 @@ def spec_lines(
         )
     if "inventoryid" in keys:
         rows = _one_inventory(rows, keys, inventory, path)
+    elif inventory:
+        raise SylkError(f"{path} has no column `InventoryID`, so it has no inventory to choose")
     label = next((keys.index(name) for name in _PHONE_COLUMNS if name in keys), 0)
     table: dict[str, list[str]] = {}
     for row in rows:

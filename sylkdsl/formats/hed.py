@@ -11,8 +11,8 @@ from functools import partial
 from itertools import product
 from math import prod
 
+from sylkdsl.files import lines
 from sylkdsl.formats.export import Export
-from sylkdsl.formats.files import lines
 from sylkdsl.model.alphabet import Alphabet
 from sylkdsl.model.questions import RUNS, Label, QuestionSet
 from sylkdsl.model.spec import Spec

@@ -8,9 +8,9 @@ import numpy as np
 
 from sylkdsl.errors import SylkError
 from sylkdsl.evidence.arrays import Floats
+from sylkdsl.files import lines
 from sylkdsl.formats import hed
 from sylkdsl.formats.export import Export
-from sylkdsl.formats.files import lines
 from sylkdsl.questions.language import Values
 from sylkdsl.questions.patterns import MOST_PATTERNS, Patterns, punctuation
 from sylkdsl.questions.symbols import Renaming

@@ -2,17 +2,18 @@
 
 import re
 import struct
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from pathlib import Path
 
 import numpy as np
 
 from sylkdsl.errors import SylkError
-from sylkdsl.formats.files import decode, read_bytes, read_rows
+from sylkdsl.files import decode, read_bytes, read_rows
 from sylkdsl.formats.treeacc import BINARY
 from sylkdsl.spelling import listed, quoted
 from sylkdsl.trees.forest import NONE, Ask, Forest, Root
-from sylkdsl.trees.scheme import EDGE, MOST_VALUES, STATE, Scheme
+from sylkdsl.trees.scheme import EDGE, MOST_VALUES, STATE, WORD_POSITION, Scheme, is_phone
+lazy from sylkdsl.formats.phone_sets import kaldi_label
 
 _MOST_TOKENS = 20_000_000
 
@@ -34,20 +35,35 @@ def _is_number(text: str) -> bool:
     return text.isascii() and text.isdigit() and len(text) < 9 and int(text) < MOST_VALUES
 
 
-class PhoneReader:
-    """Reads phones by name or number. With no table, a higher number is one more phone."""
+def table_near(path: Path) -> Path | None:
+    """The `phones.txt` that numbers a file's phones: beside it, or above a recipe's `phones/`."""
+    folder = path.absolute().parent
+    places = [folder, folder.parent] if folder.name == "phones" else [folder]
+    return next(filter(Path.is_file, (place / "phones.txt" for place in places)), None)
 
-    def __init__(self, scheme: Scheme) -> None:
+
+class PhoneReader:
+    """Reads phones by name or number. Where they have no names, a higher number is one more phone.
+
+    Numbers are those of the table near their file, or else of `table`, or else of Kaldi statistics.
+    """
+
+    def __init__(self, scheme: Scheme, table: Path | None = None) -> None:
         self.scheme = scheme
-        self._open = all(phone == str(at) for at, phone in enumerate(scheme.phones) if at)
+        self._table = table
+        self._open = scheme.has_only_numbers
 
     def phones(self, path: Path, rows: list[tuple[int, list[str]]]) -> list[tuple[str, ...]]:
-        numbered = all(_is_number(field) for _, fields in rows for field in fields)
-        if numbered and not self._open and (table := path.with_name("phones.txt")).is_file():
-            # The numbers are those of the file's own table, which may not be the statistics'.
+        numbered = bool(rows) and all(_is_number(field) for _, fields in rows for field in fields)
+        if numbered and not self._open and (table := table_near(path) or self._table):
             names = dict(enumerate(read_phones(table)))
             rows = [(line, [names.get(int(n), n) for n in fields]) for line, fields in rows]
             numbered = False
+        elif numbered and not self.scheme.is_from_kaldi:
+            raise SylkError(
+                f"{path} has phones by number, and these statistics have them by name. Give the "
+                "table of those numbers with --phones, or put its phones.txt beside the file"
+            )
         if not numbered:
             known = self.scheme.columns[self.scheme.centre].index
             for line, fields in rows:
@@ -130,23 +146,45 @@ def _compiled(data: bytes, name: str) -> Iterator[tuple[int, list[list[int]]]]:
         yield key, sets
 
 
-def tree_text(forest: Forest) -> str:
-    """Any state after a phone's last goes with its last, so that the tree suits any topology."""
+def numbered_as(table: Path, forest: Forest) -> list[str]:
+    """For each number of a `phones.txt`, the trees' phone. Raises SylkError if one has no tree."""
+    scheme = forest.scheme
+    if scheme.has_only_numbers:
+        raise SylkError(
+            f"these trees know their phones only by number, so they cannot be numbered as in "
+            f"{table}. Build them again with --phones"
+        )
+    rooted = [phone for phone in scheme.phones if forest.states_of(phone)]
+    known = {kaldi_label(phone): phone for phone in rooted} | {phone: phone for phone in rooted}
+    symbols = read_phones(table)
+    found = {s: known.get(s) or known.get(WORD_POSITION.sub("", s)) for s in symbols if is_phone(s)}
+    if strays := [symbol for symbol, phone in found.items() if phone is None]:
+        raise SylkError(f"{table} has phones with no tree: {listed(quoted(strays))}")
+    return [found.get(symbol) or symbol for symbol in symbols]
+
+
+def tree_text(forest: Forest, phones: Sequence[str]) -> str:
+    """`phones` has the trees' phone for each of Kaldi's numbers.
+
+    Any state after a phone's last goes with its last, so that the tree suits any topology.
+    """
     scheme = forest.scheme
     offsets = [column.offset for column in scheme.columns[1:]]
     if offsets != list(range(1 - scheme.centre, len(offsets) + 1 - scheme.centre)):
         raise SylkError("a Kaldi tree can ask only about a row of phones, and this label has more")
 
     def asking(column: int, values: frozenset[str]) -> str:
-        numbers = (str(n) for n, each in enumerate(scheme.columns[column].values) if each in values)
+        numbered = scheme.columns[STATE].values if column == STATE else phones
+        numbers = (str(n) for n, each in enumerate(numbered) if each in values)
         return f"SE {column - 1} [ {' '.join(numbers)} ] {{"
 
     opened = {
         at: [asking(*c) for c in forest.asks[at].conditions] for at in set(forest.asked) - {NONE}
     }
     tokens = [f"ContextDependency {len(offsets)} {scheme.centre - 1} ToPdf"]
-    tokens.append(f"TE {scheme.centre - 1} {len(scheme.phones)} (")
-    for row in forest.roots.tolist():
+    tokens.append(f"TE {scheme.centre - 1} {len(phones)} (")
+    roots = dict(zip(scheme.phones, forest.roots.tolist(), strict=True))
+    for row in (roots.get(phone, []) for phone in phones):
         starts = [*dict.fromkeys(node for node in row if node != NONE)]
         waiting: list[int | str] = [*"}" * (len(starts) - 1), starts[-1] if starts else "NULL"]
         for state, start in reversed([*enumerate(starts[:-1])]):

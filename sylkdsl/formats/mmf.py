@@ -11,12 +11,14 @@ from attrs import evolve
 
 from sylkdsl.errors import SylkError
 from sylkdsl.evidence.arrays import Floats
-from sylkdsl.formats.files import read_rows, read_text
-from sylkdsl.formats.labels import htk_name
+from sylkdsl.files import read_rows, read_text
+from sylkdsl.htk_strings import split_fields, unquoted
 from sylkdsl.trees.labelled import from_names
 from sylkdsl.trees.statistics import Statistics
 
-_TOKEN = re.compile(r"""~(o)|~([a-z])\s*("(?:[^"\\]|\\.)*"|[^\s<]+)|<(\w+)>([^<~]*)""")
+_TOKEN = re.compile(
+    r"""~(o)|~([a-z])\s*("(?:[^"\\]|\\.)*"|'(?:[^'\\]|\\.)*'|[^\s<]+)|<(\w+)>([^<~]*)"""
+)
 _KIND = re.compile(r"(MFCC|PLP|LPC|LPCEPSTRA|LPREFC|LPDELCEP|FBANK|MELSPEC|USER)(_[A-Z0])*")
 _OTHER_COVARIANCES = {"INVCOVAR", "LLTCOVAR", "XFORM", "STREAM"}
 _FLOOR = 1e-10
@@ -32,7 +34,7 @@ class _Model(NamedTuple):
 class _Parser:
     def __init__(self, text: str) -> None:
         self._tokens: Iterator[tuple[str, str]] = (
-            (f"~{m[1] or m[2]}", htk_name(m[3] or "")) if m[4] is None else (m[4].upper(), m[5])
+            (f"~{m[1] or m[2]}", unquoted(m[3] or "")) if m[4] is None else (m[4].upper(), m[5])
             for m in _TOKEN.finditer(text)
         )
         self._tag, self._text = next(self._tokens, ("", ""))
@@ -102,8 +104,8 @@ def read_mmf(models: Sequence[Path], occupancies: Path) -> Statistics:
     except (ValueError, IndexError, ZeroDivisionError) as error:
         raise SylkError(f"{models[-1]} is not a whole HTK text model file: {error}") from None
     found = []
-    for line, fields in read_rows(occupancies):
-        model = parser.macros.get(("~h", name := htk_name("".join(fields[1:2]))))
+    for line, fields in read_rows(occupancies, split_fields):
+        model = parser.macros.get(("~h", name := unquoted("".join(fields[1:2]))))
         counts = np.array([float(f) for f in fields[3:] if re.fullmatch(r"\d+\.?\d*(e.\d+)?", f)])
         if model is None or not len(counts) == len(model.states) == len(fields) - 3:
             fault = "is not among the models" if model is None else "needs a count for each state"

@@ -1,15 +1,16 @@
 """`network.json`: a network that runs without its spec. docs/reasoning.md describes the layout."""
 
 import json
-from collections.abc import Callable
-from math import isfinite
+from collections.abc import Sequence
+from math import inf, isfinite
 from typing import Any
 
-from attrs import frozen
+from attrs import asdict, frozen
 
 from sylkdsl import bits
 from sylkdsl.errors import SylkError
-from sylkdsl.formats.files import require_version
+from sylkdsl.files import require_version
+from sylkdsl.formats.decoding import Damaged, Versioned, converted, parsed_json, require
 from sylkdsl.model.network import (
     DEEPEST_UNIT,
     MOST_MEMBERS,
@@ -101,125 +102,169 @@ def _test_json(test: Test) -> Json:
     }
 
 
+type _Indices = list[int]
+
+
+@frozen
+class _StoredRefinement:
+    name: str
+    node: _Indices
+    arcs: dict[str, _Indices]
+
+
+@frozen
+class _StoredWeight:
+    set: _Indices
+    factor: float
+
+
+@frozen
+class _StoredSite:
+    name: str
+    nodes: dict[str, _Indices]
+    refinements: list[_StoredRefinement]
+    weights: list[_StoredWeight]
+
+
+@frozen
+class _StoredPlane(_StoredSite):
+    prosody: str | None
+    members: list[str]
+    blocks: list[_Indices]
+
+
+@frozen
+class _StoredUnit(_StoredSite):
+    parts: tuple[str, ...]
+    axes: list[str]
+    permitted: _Indices
+    named: dict[str, list[_Indices]]
+
+
+@frozen
+class _StoredTest:
+    name: str
+    site: str
+    classes: dict[str, _Indices]
+    reliability: float
+    weight: float
+    cost: float
+    processes: tuple[str, ...]
+    spelled: bool
+    classifier: str = "mixture"
+
+
+@frozen
+class _StoredNetwork:
+    planes: list[_StoredPlane]
+    units: list[_StoredUnit]
+    tests: list[_StoredTest]
+
+
 def loads(text: str, name: str) -> Network:
+    """Raises SylkError unless every part of the network fits the others."""
     try:
-        data = json.loads(text)
+        data = parsed_json(text)
         if not isinstance(data, dict) or data.get("format") != FORMAT:
             raise SylkError(f"{name} is not a network written by `sylk compile`")
-        require_version(data["version"], VERSION, name)
-        return _network(data)
-    except (
-        ValueError,
-        LookupError,
-        TypeError,
-        AttributeError,
-        RecursionError,
-        OverflowError,
-    ) as error:
-        raise SylkError(f"{name} is damaged ({error}). Compile its spec again") from None
+        require_version(converted(data, Versioned).version, VERSION, name)
+        return _network(converted(data, _StoredNetwork))
+    except Damaged as error:
+        raise SylkError(f"{name} is damaged ({error!s:.80}). Compile its spec again") from None
 
 
-def _require(condition: object, what: str) -> None:
-    if not condition:
-        raise ValueError(what)
+def _set(indices: _Indices, size: int) -> int:
+    require(all(0 <= index < size for index in indices), "sets and members")
+    return bits.of(indices)
 
 
-def _text(value: object) -> str:
-    _require(isinstance(value, str), "a name is not text")
-    return str(value)
-
-
-def _set_reader(size: int) -> Callable[[list[int]], int]:
-    def read(indices: list[int]) -> int:
-        _require(all(0 <= index < size for index in indices), "a set is out of range")
-        return bits.of(indices)
-
-    return read
-
-
-def _site(data: Json, whole: int, read: Callable[[list[int]], int]) -> tuple[Any, ...]:
-    nodes = tuple(Node(name, read(members)) for name, members in data["nodes"].items())
+def _site(stored: _StoredSite, whole: int, size: int) -> dict[str, Any]:
+    """The fields that planes and units share."""
+    nodes = tuple(Node(name, _set(members, size)) for name, members in stored.nodes.items())
     refinements = tuple(
-        Refinement(each["name"], read(each["node"]), _arcs(each["arcs"], read))
-        for each in data["refinements"]
+        Refinement(each.name, _set(each.node, size), _arcs(each.arcs, size))
+        for each in stored.refinements
     )
-    weights = tuple((read(each["set"]), float(each["factor"])) for each in data["weights"])
-    _require(all(f > 0 and isfinite(f) for _, f in weights), "a weight is not positive")
-    _require(whole and nodes[0].members == whole, "the first node is not the whole")
-    _require(all(node.members for node in nodes), "a node is empty")
-    return _text(data["name"]), whole, nodes, refinements, weights
+    weights = tuple((_set(each.set, size), each.factor) for each in stored.weights)
+    require(all(factor > 0 and isfinite(factor) for _, factor in weights), "weights")
+    require(nodes and nodes[0].members == whole and all(node.members for node in nodes), "nodes")
+    return {
+        "name": stored.name,
+        "whole": whole,
+        "nodes": nodes,
+        "refinements": refinements,
+        "weights": weights,
+    }
 
 
-def _arcs(data: Json, read: Callable[[list[int]], int]) -> tuple[Arc, ...]:
-    arcs = tuple(Arc(name, read(members)) for name, members in data.items())
-    _require_disjoint([arc.members for arc in arcs])
+def _arcs(stored: dict[str, _Indices], size: int) -> tuple[Arc, ...]:
+    arcs = tuple(Arc(name, _set(members, size)) for name, members in stored.items())
+    require(_are_disjoint([arc.members for arc in arcs]), "arcs")
     return arcs
 
 
-def _require_disjoint(sets: list[int]) -> None:
+def _are_disjoint(sets: Sequence[int]) -> bool:
+    """And there are some, and none is empty."""
     apart = bits.union(sets).bit_count() == sum(each.bit_count() for each in sets)
-    _require(sets and all(sets) and apart, "sets are empty or overlap")
+    return bool(sets) and all(sets) and apart
 
 
-def _plane(data: Json) -> Plane:
-    members = tuple(tuple(member.split()) for member in data["members"])
-    _require(len(members) <= MOST_MEMBERS, "a plane is too large")
-    read, whole = _set_reader(len(members)), bits.full(len(members))
-    blocks = tuple(map(read, data["blocks"]))
-    _require_disjoint([*blocks])
-    _require(bits.union(blocks) == whole, "blocks leave a gap")
-    return Plane(*_site(data, whole, read), members, blocks, data["prosody"])  # type: ignore[call-arg]
+def _plane(stored: _StoredPlane) -> Plane:
+    members = tuple(tuple(member.split()) for member in stored.members)
+    size = len(members)
+    require(size <= MOST_MEMBERS, "planes")
+    blocks = tuple(_set(block, size) for block in stored.blocks)
+    require(_are_disjoint(blocks) and bits.union(blocks) == bits.full(size), "blocks")
+    site = _site(stored, bits.full(size), size)
+    return Plane(**site, members=members, blocks=blocks, prosody=stored.prosody)
 
 
-def _unit(data: Json, planes: dict[str, Plane]) -> Unit:
-    table = Table({name: len(planes[name].blocks) for name in data["axes"]})
-    _require(table.size <= MOST_CELLS, "a unit is too large")
-    read = _set_reader(table.size)
-    named = {n: tuple(map(_set_reader(planes[n].size), sets)) for n, sets in data["named"].items()}
-    return Unit(*_site(data, read(data["permitted"]), read), tuple(data["parts"]), table, named)  # type: ignore[call-arg]
+def _unit(stored: _StoredUnit, planes: dict[str, Plane]) -> Unit:
+    require(planes.keys() >= {*stored.axes, *stored.named}, "units and planes")
+    table = Table({name: len(planes[name].blocks) for name in stored.axes})
+    require(table.size <= MOST_CELLS, "units")
+    named = {
+        name: tuple(_set(indices, planes[name].size) for indices in sets)
+        for name, sets in stored.named.items()
+    }
+    site = _site(stored, _set(stored.permitted, table.size), table.size)
+    return Unit(**site, parts=stored.parts, table=table, named=named)
 
 
-def _test(data: Json, network: Network) -> Test:
-    site = network.sites[data["site"]]
-    numbers = [float(data[key]) for key in ("reliability", "weight", "cost")]
-    _require(0 <= numbers[0] <= 1 and 0 < numbers[1] <= 1000, "a test's option is out of range")
-    classes = _arcs(data["classes"], _set_reader(site.size))
-    _require(all(bits.within(arc.members, site.whole) for arc in classes), "a class is barred")
-    reliability, weight, cost = numbers
-    processes = tuple(map(_text, data["processes"]))
-    return Test(
-        _text(data["name"]),
-        site.name,
-        classes,
-        reliability,
-        weight,
-        cost,
-        processes,
-        bool(data["spelled"]),
-        _text(data.get("classifier", "mixture")),
-    )
+def _test(stored: _StoredTest, network: Network) -> Test:
+    require(stored.site in network.sites, "tests and planes")
+    site = network.sites[stored.site]
+    require(0 <= stored.reliability <= 1 and 0 < stored.weight <= 1000, "tests' options")
+    require(0 <= stored.cost < inf, "tests' options")
+    words = stored.classifier.split()
+    require(words and (words[0] != "tied" or network.planes.keys() >= {*words[1:]}), "classifiers")
+    classes = _arcs(stored.classes, site.size)
+    require(all(bits.within(arc.members, site.whole) for arc in classes), "classes and bans")
+    fields = asdict(stored, recurse=False)
+    fields["classes"] = classes
+    return Test(**fields)
 
 
-def _network(data: Json) -> Network:
-    planes = {plane.name: plane for plane in map(_plane, data["planes"])}
-    units = {unit.name: unit for unit in (_unit(each, planes) for each in data["units"])}
-    _require(planes.keys().isdisjoint(units), "a name is used twice")
+def _network(stored: _StoredNetwork) -> Network:
+    planes = {plane.name: _plane(plane) for plane in stored.planes}
+    units = {unit.name: _unit(unit, planes) for unit in stored.units}
+    require(units and planes.keys().isdisjoint(units), "names")
     network = Network(planes, units)
     depths = dict.fromkeys(planes, 0)
     for unit in units.values():
+        require(depths.keys() >= {*unit.parts}, "units")
         depths[unit.name] = 1 + max((depths[part] for part in unit.parts), default=0)
     parts = [part for unit in units.values() for part in unit.parts]
-    _require(sorted([*parts, network.top.name]) == sorted(depths), "the units are no tree")
-    _require(depths[network.top.name] <= DEEPEST_UNIT + 1, "the units are too deep")
+    require(sorted([*parts, network.top.name]) == sorted(depths), "units")
+    require(depths[network.top.name] <= DEEPEST_UNIT + 1, "units")
     for unit in units.values():
         _verify_consistent(unit, network)
-    tests = [_test(each, network) for each in data["tests"]]
-    return Network(planes, units, {test.name: test for test in tests})
+    return Network(planes, units, {test.name: _test(test, network) for test in stored.tests})
 
 
 def _verify_consistent(unit: Unit, network: Network) -> None:
     """A unit and its parts must agree on what is possible, or masses would come out wrong."""
-    _require(set(unit.table.axes) <= set(network.planes_in[unit.name]), "an axis is misplaced")
+    require(set(unit.table.axes) <= set(network.planes_in[unit.name]), "axes")
     for part in (network.sites[name] for name in unit.parts):
         held = bits.full(part.table.size) if isinstance(part, Plane) else part.whole
         inside = [n for n in network.planes_in[part.name] if n in unit.table.axes]
@@ -228,4 +273,4 @@ def _verify_consistent(unit: Unit, network: Network) -> None:
             isinstance(part, Unit) or shared.size == part.table.size
         )
         agreed = placed and unit.table.convey(unit.whole, shared) == part.table.convey(held, shared)
-        _require(agreed, "a unit disagrees with its part")
+        require(agreed, "units and their parts")

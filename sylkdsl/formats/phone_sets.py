@@ -7,8 +7,8 @@ from pathlib import Path
 from typing import NamedTuple
 
 from sylkdsl.errors import SylkError
+from sylkdsl.files import lines
 from sylkdsl.formats.export import Export
-from sylkdsl.formats.files import lines
 from sylkdsl.model.alphabet import Alphabet
 from sylkdsl.model.spec import Spec
 from sylkdsl.questions.dialects import Written
@@ -26,7 +26,7 @@ class Asked(NamedTuple):
 
 
 def kaldi(spec: Spec, alphabet: Alphabet) -> Export:
-    symbols = Symbols(spec, alphabet, _kaldi_label)
+    symbols = Symbols(spec, alphabet, kaldi_label)
     export = Export({}, [])
     ids = {label: str(number) for number, label in enumerate(symbols.everything, 1)}
     sets = list(dict.fromkeys(each.labels for each in _phone_questions(symbols, export)))
@@ -54,7 +54,7 @@ def kaldi(spec: Spec, alphabet: Alphabet) -> Export:
     return export
 
 
-def _kaldi_label(label: str) -> str:
+def kaldi_label(label: str) -> str:
     """`<eps>`, disambiguation symbols and word-position endings are Kaldi's own."""
     return re.sub(r"^#|^<(?=eps>$)|_(?=[BEIS]$)", lambda found: escaped(found[0], bool), label)
 
@@ -166,6 +166,8 @@ def read_mfa(text: str, path: Path) -> list[list[str]]:
     except (yaml.YAMLError, RecursionError) as error:
         raise SylkError(f"{path} is not YAML: {' '.join(str(error).split())}") from None
     groups = [*data.values()] if isinstance(data, dict) else data
+    if isinstance(groups, list):
+        groups = [group for group in groups if group]  # as MFA does
     lists = isinstance(groups, list) and all(isinstance(group, list) for group in groups)
     if (
         not groups

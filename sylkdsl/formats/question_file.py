@@ -5,7 +5,7 @@ from collections.abc import Iterator
 from pathlib import Path
 
 from sylkdsl.errors import SylkError
-from sylkdsl.formats.files import read_text
+from sylkdsl.files import read_text
 from sylkdsl.questions.dialects import Written
 from sylkdsl.questions.findings import Finding
 from sylkdsl.spelling import counted, normalise
@@ -13,17 +13,18 @@ from sylkdsl.spelling import counted, normalise
 MOST_BYTES = 50_000_000
 _START = re.compile(r"^[^\S\n]*(C?QS)\s", re.MULTILINE)
 _QUESTION = re.compile(
-    r"""\s*("[^"\n]*"|'[^'\n]*'|[^\s{]+)\s*\{((?:"[^"\n]*"(?=\s*[,}])|[^}])*+)\}"""
+    r"""\s*("[^"\n]*"|'[^'\n]*'|[^\s{]+)\s*\{((?:(?:"[^"\n]*"|'[^'\n]*')(?=\s*[,}])|[^}])*+)\}"""
 )
 _AWKWARD_LINES = {
     r"^#.{5}": "only nnmnkwii passes over a comment after `#`",
     r"^//.{4}": "only HTS passes over a comment after `//`",
-    r"^(?:[ \t]+C?QS\s|C?QS(?:\t| \s))": "Merlin and nnmnkwii need `QS` first, then one space",
+    r"^(?:[ \t]+C?QS\s|C?QS[ \t]\s)": "Merlin and nnmnkwii need `QS` first, then one space",
+    r"^C?QS\t": "nnmnkwii needs a space after `QS`, and not a tab",
     r"^C?QS\s[^}\n]*$": "Merlin and nnmnkwii need each question on one line",
     r"^[ \t]+$": "nnmnkwii stops at a line of spaces",
     r"^QS\s[^{\n]*\{.{1021}": "HTK reads 1,020 bytes of patterns, and HTS 2,048",
 }
-_PATTERN = re.compile(r'(?:^|,)(\s*"[^"\n]*"\s*(?=,|$)|[^,]*)')
+_PATTERN = re.compile(r"""(?:^|,)(\s*(?:"[^"\n]*"|'[^'\n]*')\s*(?=,|$)|[^,]*)""")
 
 
 def has_questions(text: str) -> bool:

@@ -1,6 +1,5 @@
 """Classified syllables as CSV, TextGrid tiers and HTK lattices."""
 
-import re
 from collections.abc import Iterable, Iterator, Mapping, Sequence
 from itertools import chain, pairwise
 from math import log
@@ -10,13 +9,15 @@ from typing import NamedTuple
 import numpy as np
 
 from sylkdsl.evidence.result import Result
+from sylkdsl.files import lines
 from sylkdsl.formats import textgrid
-from sylkdsl.formats.files import lines
 from sylkdsl.formats.tables import csv_text
 from sylkdsl.formats.textgrid import Interval, TextGrid, Tier
+from sylkdsl.htk_strings import escaped
 from sylkdsl.spelling import unique_names
 
 NUCLEUS_TIER = "nuclei"
+_NO_WORD = "!NULL"
 _SHORTEST = 0.01
 
 
@@ -117,27 +118,39 @@ def textgrid_text(syllables: Sequence[Syllable], planes: Iterable[str], seconds:
 
 
 def slf_text(syllables: Sequence[Syllable], name: str, seconds: float, count: int) -> str:
-    """A chain with a node after each constituent, and a link for each of its likeliest members."""
-    times = [0.0]
-    steps: list[list[tuple[str, float]]] = []
+    """A chain of constituents, each with its likeliest members side by side.
+
+    HTK allows a node one word. So each member has a node of its own, and a `!NULL` node joins them.
+    The link into a member's node has its log mass.
+    """
+    steps: list[tuple[float, list[tuple[str, float]]]] = []
+    reached = 0.0
     for syllable, parts in zip(syllables, part_times(syllables, seconds), strict=True):
-        if (start := next(iter(parts.values())).start) > times[-1]:
-            times.append(start)
-            steps.append([("", 1.0)])
+        start = next(iter(parts.values())).start
+        if start > reached:
+            reached = start
+            steps.append((reached, []))
         for plane in syllable.spans:
-            times.append(parts[plane].end if plane in parts else times[-1])
-            steps.append(syllable.leaders(plane, count))
-    times.append(seconds)
-    links = [
-        f"S={node} E={node + 1} W={_htk_string(member) or '!NULL'} a={log(mass):.4f}"
-        for node, members in enumerate([*steps, [("", 1.0)]])
-        for member, mass in members
-        if mass > 0
-    ]
-    head = ["VERSION=1.0", f"UTTERANCE={_htk_string(name)}", f"N={len(times)} L={len(links)}"]
-    nodes = (f"I={node} t={time:.3f}" for node, time in enumerate(times))
-    return lines([*chain(head, nodes, (f"J={n} {link}" for n, link in enumerate(links)))])
-
-
-def _htk_string(text: str) -> str:
-    return re.sub(r"""[\\'"]""", r"\\\g<0>", "_".join(text.split()))
+            reached = parts[plane].end if plane in parts else reached
+            steps.append((reached, [pair for pair in syllable.leaders(plane, count) if pair[1]]))
+    steps.append((seconds, []))
+    nodes = [(0.0, _NO_WORD)]
+    links: list[tuple[int, int, float]] = []
+    for time, members in steps:
+        before = len(nodes) - 1
+        after = len(nodes) + len(members)
+        for node, (member, mass) in enumerate(members, len(nodes)):
+            nodes.append((time, escaped(member.replace(" ", "_")) or _NO_WORD))
+            links += [(before, node, log(mass)), (node, after, 0.0)]
+        if not members:
+            links.append((before, after, 0.0))
+        nodes.append((time, _NO_WORD))
+    return lines(
+        [
+            "VERSION=1.0",
+            f"UTTERANCE={escaped(name)}",
+            f"N={len(nodes)} L={len(links)}",
+            *(f"I={n} t={time:.3f} W={word}" for n, (time, word) in enumerate(nodes)),
+            *(f"J={n} S={s} E={e} a={score:.4f}" for n, (s, e, score) in enumerate(links)),
+        ]
+    )

@@ -5,16 +5,20 @@ from collections import defaultdict
 from collections.abc import Callable, Sequence
 from pathlib import Path
 
+from attrs import evolve
+
 from sylkdsl.compiler.gathering import Loader
 from sylkdsl.compiler.pipeline import Checked, check_source
 from sylkdsl.diagnostics import Source
 from sylkdsl.errors import SylkError
-from sylkdsl.formats.files import read_text
+from sylkdsl.files import read_text
 from sylkdsl.model.spec import Spec, SpecText
 from sylkdsl.resources import bundled_specs
 from sylkdsl.spelling import listed
 
 Texts = tuple[SpecText, ...]
+type SpecSource = Spec | str | Path | Texts
+"""A spec that is already loaded, a path, a bundled name, or the files that a model holds."""
 
 MOST_SPEC_BYTES = 5_000_000
 
@@ -87,17 +91,25 @@ def _bundled() -> str:
 def check(spec: str | Path) -> Checked:
     """Every error and warning in a spec file or a bundled spec, and its model if it has one."""
     files = SpecFiles()
-    return check_source(files.open(spec), files)
+    checked = check_source(files.open(spec), files)
+    return _with_texts(checked, files.texts())
 
 
 def check_text(text: str, name: str = "<spec>") -> Checked:
     """The same for text. Its imports are looked for beside `name`."""
-    return check_source(Source(name, text.replace("\r\n", "\n")), SpecFiles())
+    source = Source(name, text.replace("\r\n", "\n"))
+    files = SpecFiles(lambda path: source if path == Path(name) else _from_disk(path))
+    checked = check_source(files.read(Path(name)), files)
+    return _with_texts(checked, files.texts())
 
 
 def check_texts(texts: Sequence[SpecText]) -> Checked:
     """The same for the files that a model holds."""
-    return check_source(*held_sources(texts))
+    return _with_texts(check_source(*held_sources(texts)), tuple(texts))
+
+
+def _with_texts(checked: Checked, texts: Texts) -> Checked:
+    return evolve(checked, spec=evolve(checked.spec, texts=texts)) if checked.spec else checked
 
 
 def held_sources(texts: Sequence[SpecText]) -> tuple[Source, Loader]:
@@ -112,13 +124,20 @@ def held_sources(texts: Sequence[SpecText]) -> tuple[Source, Loader]:
     return sources[0], held
 
 
-def load(spec: str | Path) -> Spec:
-    """A spec's model. Raises SpecError, with every error, if it has none."""
+def load(spec: SpecSource) -> Spec:
+    """The compiled spec. Raises SpecError, with every error, if there are any."""
+    if isinstance(spec, Spec):
+        return spec
+    if isinstance(spec, tuple):
+        return check_texts(spec).require()
+    if not isinstance(spec, str | os.PathLike):
+        raise SylkError(f"a spec is a path, a bundled name or a Spec, and not {spec!r:.40}")
     return check(spec).require()
 
 
-def load_with_texts(spec: str | Path | Texts) -> tuple[Spec, Texts]:
-    if isinstance(spec, tuple):
-        return check_texts(spec).require(), spec
+def open_sources(spec: SpecSource) -> tuple[Source, Loader]:
+    """A spec's main file, and what finds its imports."""
+    if isinstance(spec, Spec | tuple):
+        return held_sources(load(spec).texts)
     files = SpecFiles()
-    return check_source(files.open(spec), files).require(), files.texts()
+    return files.open(spec), files

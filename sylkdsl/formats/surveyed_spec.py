@@ -30,21 +30,36 @@ class SpecWriter:
         self._simple: dict[int, dict[Values, Asked]] = defaultdict(dict)
         self._numeric: dict[int, Asked] = {}
         self._compound: list[Asked] = []
-        for asked in survey.asked:
+        for asked in map(self._with_any_neighbour, survey.asked):
             if asked.form and len(asked.home) == 1 and asked.home[0] not in self._layout.offsets:
                 self._numeric.setdefault(asked.home[0], asked)
             elif len(asked.home) == 1 and asked.values and not asked.form:
                 self._simple[asked.home[0]].setdefault(asked.set, asked)
-            elif asked.values and not asked.form and asked.values == {*product(*_sides(asked))}:
+            elif (
+                asked.home
+                and asked.values
+                and not asked.form
+                and asked.values == {*product(*_sides(asked))}
+            ):
                 self._compound.append(asked)
-            elif asked.home:
+            elif asked.home or asked.values:
                 message = "a spec cannot ask this, or no known value answers it"
                 self.findings.append(finding("left-out", asked.written, message))
         self._names = unique_names(map(self._field_name, range(len(self._layout.seen))))
-        sets = {a.set: a for a in [*survey.about_phones()][::-1] if len(a.set) > 1}
+        about_phones = [a for at in self._layout.offsets for a in self._simple.get(at, {}).values()]
+        latest_first = sorted(about_phones, key=lambda asked: -asked.written.line)
+        sets = {asked.set: asked for asked in latest_first if len(asked.set) > 1}
         ordered = sorted(sets, key=lambda each: sets[each].written.line)
         names = unique_names(plain_name(topic(sets[each].written.name)) for each in ordered)
         self._classes = dict(zip(ordered, names, strict=True))
+
+    def _with_any_neighbour(self, asked: Asked) -> Asked:
+        """`*+*` asks whether there is a right neighbour, which is to ask about all the phones."""
+        for at, offset in self._layout.offsets.items():
+            delimiter = self._layout.delimiters[at + 1 if offset < 0 else at]
+            if offset and asked.written.patterns == [f"*{delimiter}*"]:
+                return asked._replace(home=(at,), values=frozenset(zip(self._survey.phones)))
+        return asked
 
     def _field_name(self, at: int) -> str:
         """What its questions' names share, or else its place."""

@@ -11,11 +11,12 @@ import numpy as np
 
 from sylkdsl.acoustics.spectra import Track
 from sylkdsl.errors import SylkError
-from sylkdsl.formats.files import read_text
+from sylkdsl.files import read_text
 from sylkdsl.spelling import listed, normalise, quoted, suggestion
 
 _MISSING = {"", "na", "n/a", "nan", "null", "none", "--undefined--", "?", ".", "-", "#n/a"}
-_THOUSANDS = re.compile(r"-?[1-9]\d{0,2},\d{3}")
+_THOUSANDS = re.compile(r"-?([1-9]\d{0,2})[.,]\d{3}")
+_MARKS = {",": "comma", ".": "point"}
 _NUMBER = re.compile(r"[+-]?(\d+[.,]?\d*|[.,]\d+)([eE][+-]?\d+)?")
 LARGEST = 1e15
 _HEADER_WITHIN = 20
@@ -72,17 +73,16 @@ class Table:
         """NaN where a cell has no value."""
         cells = self.texts(column)
         written = [cell for cell in dict.fromkeys(cells) if cell.lower() not in _MISSING]
-        commas = [cell.replace("−", "-") for cell in written if "," in cell]
-        has_points = any("." in cell for cell in written)
-        may_be_thousands = self._separator != ";" and all(map(_THOUSANDS.fullmatch, commas))
+        doubtful = self._doubtful_mark([cell.replace("−", "-") for cell in written])
         values: dict[str, float] = {}
         for cell in written:
             if not _NUMBER.fullmatch(plain := cell.replace("−", "-")):
                 fault = f"{cell!r:.40} in `{column}` is not a plain number"
-            elif "," in cell and (has_points or may_be_thousands):
+            elif doubtful and doubtful in cell:
                 fault = (
-                    f"the comma in `{cell}` could mark decimals or thousands. "
-                    f"Save `{column}` with decimal points and no separator"
+                    f"the {_MARKS[doubtful]} in `{cell}` could mark decimals or thousands. Save "
+                    f"`{column}` with no mark for thousands, and with decimal points only in a "
+                    "table that has commas or tabs between its columns"
                 )
             elif abs(values.setdefault(cell, float(plain.replace(",", ".")))) > LARGEST:
                 fault = f"{cell:.40} is beyond {LARGEST:g}, the limit"
@@ -90,6 +90,25 @@ class Table:
                 continue
             raise SylkError(f"{self.path}:{self.lines[cells.index(cell)]}: {fault}")
         return np.array([values.get(cell, np.nan) for cell in cells], np.float32)
+
+    def _doubtful_mark(self, cells: list[str]) -> str | None:
+        """The comma or the point, if it could stand for thousands in this column.
+
+        That needs three digits after it everywhere. It is then doubtful unless it is the decimal
+        mark that goes with the table's separator, or if `1.250` stands among such as `720`.
+        """
+        marked = {mark: [cell for cell in cells if mark in cell] for mark in _MARKS}
+        if all(marked.values()):
+            return ","
+        usual = "," if self._separator == ";" else "."
+        for mark, some in marked.items():
+            grouped = [found for cell in some if (found := _THOUSANDS.fullmatch(cell))]
+            if some and len(grouped) == len(some):
+                are_small = all(len(found[1]) < 3 for found in grouped)
+                has_hundreds = any(re.fullmatch(r"-?[1-9]\d\d", cell) for cell in cells)
+                if mark != usual or (are_small and has_hundreds):
+                    return mark
+        return None
 
 
 def _key(name: str) -> str:

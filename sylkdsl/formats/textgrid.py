@@ -5,16 +5,21 @@ their own, and passes over every other word. Times are kept exactly, and gaps st
 """
 
 import re
-from collections.abc import Iterator
 from functools import cache
+from itertools import islice
 from math import isfinite
-from typing import NamedTuple
+from typing import NamedTuple, NoReturn
 
 from attrs import frozen
 
 from sylkdsl.errors import SylkError
+from sylkdsl.files import decode
+from sylkdsl.spelling import counted
 
 _VALUE = re.compile(r'(?:\s++|![^\n]*+|[^\s"<\d+.-]\S*+)*+("(?:[^"]++|"")*+"|\S++|$)')
+_TIER_CLASSES = "IntervalTier", "TextTier"
+_BINARY = b"ooBinaryFile"
+_SAVE_AS_TEXT = "In Praat, use Save > Save as text file"
 
 
 class Interval(NamedTuple):
@@ -40,58 +45,106 @@ class TextGrid:
     tiers: list[Tier]
 
 
-def is_textgrid(text: str) -> bool:
-    return "ooTextFile" in text[:100] or "Praat chronological" in text[:100]
+def is_textgrid(data: bytes) -> bool:
+    """Whether a file starts as one of Praat's does, in any encoding."""
+    start = data[:200].replace(b"\0", b"")
+    return any(sign in start for sign in (b"ooTextFile", _BINARY, b"Praat chronological"))
+
+
+def from_bytes(data: bytes, name: str) -> TextGrid:
+    """As `parse`, from the content of a file."""
+    if data.startswith(_BINARY):
+        raise SylkError(f"{name} is one of Praat's binary files. {_SAVE_AS_TEXT}")
+    return parse(decode(data, name), name)
 
 
 def parse(text: str, name: str) -> TextGrid:
-    values = iter(_VALUE.findall(text))
-    try:
-        if not _string(values).startswith("ooTextFile") or _string(values) != "TextGrid":
-            raise SylkError(f"{name} is not a TextGrid. In Praat, use Save > Save as text file")
-        start, end = _number(values), _number(values)
-        count = 0 if next(values) == "<absent>" else int(next(values))
-        grid = TextGrid(start, end, [_tier(values) for _ in range(count)])
-        if next(values, ""):
-            raise ValueError("it holds more than its sizes say")
-    except (StopIteration, ValueError) as error:
-        cause = (
-            "it ends too soon" if isinstance(error, StopIteration) or "''" in str(error) else error
-        )
-        raise SylkError(f"{name} is not a whole TextGrid: {cause}") from None
-    return grid
+    """Raises SylkError with the line, the tier and the cause of the first fault."""
+    if not re.match(r'[^"]{0,100}"ooTextFile[^"]*"[^"]*"TextGrid"', text):
+        raise SylkError(f"{name} is not a TextGrid. {_SAVE_AS_TEXT}")
+    return _Parser(text, name).grid()
 
 
-def _tier(values: Iterator[str]) -> Tier:
-    kind, name = _string(values), _string(values)
-    if kind not in ("IntervalTier", "TextTier"):
-        raise ValueError(f"the tier `{name}` is of the unknown class `{kind}`")
-    start, end, points = _number(values), _number(values), kind == "TextTier"
-    items = []
-    for _ in range(int(next(values))):
-        first = _number(values)
-        last = first if points else _number(values)
-        if last < first:
-            raise ValueError(f"an interval of `{name}` starts at {first} s and ends at {last} s")
-        items.append(Interval(first, last, _string(values)))
-    return Tier(name, start, end, sorted(items, key=lambda item: item.start), points)
+class _Parser:
+    def __init__(self, text: str, name: str) -> None:
+        self._text = text
+        self._name = name
+        self._values: list[str] = [*_VALUE.findall(text), "", ""]
+        self._taken = 2  # the types of the file and of the object
+        self._tier: str | None = None
 
+    def grid(self) -> TextGrid:
+        start, end = self._time(), self._time()
+        count = 0 if self._take() == "<absent>" else self._size()
+        tiers = [self._next_tier() for _ in range(count)]
+        self._tier = None
+        if self._peek():
+            self._take()
+            self._fail(f"it has more than the {counted(count, 'tier')} that its size says")
+        return TextGrid(start, end, tiers)
 
-def _string(values: Iterator[str]) -> str:
-    value = next(values)
-    if len(value) < 2 or value[0] != '"' or value[-1] != '"':
-        raise ValueError(f"expected text in quotes, but found {value!r:.40}")
-    return value[1:-1].replace('""', '"')
+    def _next_tier(self) -> Tier:
+        self._tier = None
+        kind, name = self._string(), self._string()
+        self._tier = name
+        if kind not in _TIER_CLASSES:
+            self._fail(f"its class `{kind:.40}` is unknown")
+        has_points = kind == "TextTier"
+        start, end, size = self._time(), self._time(), self._size()
+        stated = f"the {counted(size, 'point' if has_points else 'interval')} that its size says"
+        items: list[Interval] = []
+        for _ in range(size):
+            if self._peek()[1:-1] in _TIER_CLASSES:
+                self._take()
+                self._fail(f"it has only {len(items):,} of {stated}")
+            first = self._time()
+            last = first if has_points else self._time()
+            if last < first:
+                self._fail(f"an interval starts at {first} s and ends at {last} s")
+            items.append(Interval(first, last, self._string()))
+        if self._peek()[:1] not in ('"', ""):
+            self._take()
+            self._fail(f"it has more than {stated}")
+        return Tier(name, start, end, sorted(items, key=lambda item: item.start), has_points)
 
+    def _peek(self) -> str:
+        """The next value, which is empty at the end of the text."""
+        return self._values[self._taken]
 
-def _number(values: Iterator[str]) -> float:
-    value = next(values)
-    try:
-        if isfinite(number := float(value)):
-            return number
-    except ValueError:
-        pass
-    raise ValueError(f"expected a time, but found {value!r:.40}")
+    def _take(self) -> str:
+        value = self._values[self._taken]
+        self._taken += 1
+        if not value:
+            self._fail("the file ends too soon")
+        return value
+
+    def _string(self) -> str:
+        value = self._take()
+        if len(value) < 2 or value[0] != '"' or value[-1] != '"':
+            self._fail(f"expected text in quotes, but found {value!r:.40}")
+        return value[1:-1].replace('""', '"')
+
+    def _time(self) -> float:
+        value = self._take()
+        try:
+            if isfinite(time := float(value)):
+                return time
+        except ValueError:
+            pass
+        self._fail(f"expected a time, but found {value!r:.40}")
+
+    def _size(self) -> int:
+        value = self._take()
+        if not value.isdecimal() or len(value) > 12:
+            self._fail(f"expected a size, but found {value!r:.40}")
+        return int(value)
+
+    def _fail(self, cause: str) -> NoReturn:
+        """At the value that was taken last."""
+        *_, found = islice(_VALUE.finditer(self._text), self._taken)
+        line = self._text.count("\n", 0, found.start(1)) + 1
+        place = "" if self._tier is None else f"in the tier `{self._tier:.40}`, "
+        raise SylkError(f"{self._name}:{line}: this is not a whole TextGrid: {place}{cause}")
 
 
 def filled_tier(name: str, grid: TextGrid, labelled: list[Interval]) -> Tier:

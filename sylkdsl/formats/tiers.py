@@ -1,26 +1,47 @@
 """Finding the phones and the words in a TextGrid."""
 
 import re
-from bisect import bisect_right
-from collections.abc import Container, Iterator
+from bisect import bisect_left, bisect_right
+from collections.abc import Collection, Container, Iterator, Mapping
 from itertools import groupby
 from typing import NamedTuple
 
 from sylkdsl.errors import SylkError
+from sylkdsl.formats.labels import ROUNDING
 from sylkdsl.formats.textgrid import Interval, TextGrid, Tier
 from sylkdsl.spelling import listed, normalise
 
-_PHONES = re.compile(r"(.*[\s_:-])?(phones?|phonemes?|segments?|phn|mau)", re.IGNORECASE)
-_WORDS = re.compile(r"(.*[\s_:-])?(words?|wrd|ort|ort-mau)", re.IGNORECASE)
-_LONGEST_GAP = 1e-4
-"""Seconds. Anything shorter between two intervals is rounding, and no pause."""
+NO_TIER = "none"
+"""As a choice of word tier: there is none, so look for none."""
+
+
+def _tier_name(names: str) -> re.Pattern[str]:
+    """A speaker's name may stand before it, as in MFA, or after `@`, as in ELAN."""
+    return re.compile(rf"(?P<before>.*[\s_:-])??(?:{names})(?P<after>@.*)?", re.IGNORECASE)
+
+
+# WebMAUS ends the name of each of its tiers in `-MAU`, and only `MAU` itself holds phones.
+_PHONES = _tier_name("phones?|phonemes?|segments?|phn|(?<!kan-|kas-|mas-|ort-|trn-)mau")
+_WORDS = _tier_name("words?|wrd|ort|ort-mau")
+_SYLLABLES = _tier_name(r"syll?\w*|mas|mas-mau")
+_NEARBY_SECONDS = 0.001
+"""Boundaries that were placed apart, and are this close, are meant to be one."""
+_WORDS_COVER = 0.5
+"""Of the phones, the least share in a word. A tier with less marks only some places."""
 
 
 class TierChoice(NamedTuple):
-    """Tiers by name or by number from 1. None finds them by their usual names."""
+    """Tiers by name or by number from 1. None finds them; `words="none"` uses no word tier."""
 
     phones: str | None = None
     words: str | None = None
+
+
+class Tiers(NamedTuple):
+    phones: Tier
+    words: Tier | None
+    remark: str = ""
+    """What was assumed, worded to follow "3 utterances"."""
 
 
 class Stretch(NamedTuple):
@@ -31,43 +52,54 @@ class Stretch(NamedTuple):
 
 
 def stretches(
-    grid: TextGrid, name: str, choice: TierChoice, pauses: Container[str] = ()
+    tiers: Tiers, pauses: Container[str], respelled: Mapping[str, str]
 ) -> Iterator[Stretch]:
-    phone_tier, word_tier = _find_tiers(grid, name, choice)
-    words = word_tier.items if word_tier else []
+    """A gap, an empty label and a label that is `respelled` as empty all end a stretch."""
+    words = tiers.words.items if tiers.words else []
     starts = [word.start for word in words]
     keyed = []
-    breaks, reached, previous = 0, grid.start, ""
-    for start, end, text in phone_tier.items:
-        if label := normalise(text.strip()):
-            paused = not word_tier and (label in pauses or previous in pauses)
-            breaks += paused or start - reached > _LONGEST_GAP
-            at = bisect_right(starts, middle := (start + end) / 2) - 1
-            inside = at >= 0 and middle <= words[at].end
-            keyed.append(((breaks, at, inside), Interval(start, end, label)))
-            reached, previous = end, label
-    for (_, at, inside), run in groupby(keyed, key=lambda pair: pair[0]):
-        yield Stretch(words[at].text.strip() if inside else "", [interval for _, interval in run])
+    breaks = 0
+    previous = Interval(0.0, 0.0, "")
+    for start, end, text in tiers.phones.items:
+        label = normalise(text.strip())
+        if label := respelled.get(label, label):
+            is_by_pause = not tiers.words and (label in pauses or previous.text in pauses)
+            if is_by_pause or start - previous.end > ROUNDING:
+                breaks += 1
+            middle = (start + end) / 2
+            word = bisect_right(starts, middle) - 1
+            is_in_word = word >= 0 and middle <= words[word].end
+            previous = Interval(start, end, label)
+            keyed.append(((breaks, word, is_in_word), previous))
+    for (_, word, is_in_word), run in groupby(keyed, key=lambda pair: pair[0]):
+        text = words[word].text.strip() if is_in_word else ""
+        yield Stretch(text, [interval for _, interval in run])
 
 
-def _find_tiers(grid: TextGrid, name: str, choice: TierChoice) -> tuple[Tier, Tier | None]:
+def find_tiers(grid: TextGrid, name: str, choice: TierChoice, planes: Collection[str]) -> Tiers:
+    """Raises SylkError, with the candidates, unless the choice is plain.
+
+    `planes` are the spec's. Tiers that are named after them hold no words.
+    """
     tiers = {number: tier for number, tier in enumerate(grid.tiers, 1) if not tier.points}
 
     def called(pattern: re.Pattern[str], wanted: str | None) -> list[int]:
         if wanted is None:
-            return [
-                number for number, tier in tiers.items() if pattern.fullmatch(tier.name.strip())
-            ]
-        named = [number for number, tier in tiers.items() if tier.name.strip() == wanted]
+            return [n for n, tier in tiers.items() if pattern.fullmatch(tier.name.strip())]
+        named = [
+            n for n, tier in tiers.items() if normalise(tier.name.strip()) == normalise(wanted)
+        ]
         return named or [number for number in tiers if str(number) == wanted]
 
-    def one(found: list[int], what: str) -> Tier:
+    def only(found: list[int], what: str) -> Tier:
         if len(found) == 1:
             return tiers[found[0]]
-        candidates = listed([f"{number} `{tiers[number].name}`" for number in found or tiers])
+        candidates = [f"{number} `{tiers[number].name}`" for number in found or tiers]
+        advice = f". For none, choose `{NO_TIER}`" if what == "word" else ""
         raise SylkError(
             f"{name}: {'several tiers could be' if found else 'no tier is'} the {what} tier. "
-            f"Choose with --{what}-tier, by name or number: {candidates or 'it has no intervals'}"
+            f"Choose with --{what}-tier, by name or number: "
+            f"{listed(candidates) or 'it has no intervals'}{advice}"
         )
 
     words = called(_WORDS, choice.words)
@@ -75,9 +107,46 @@ def _find_tiers(grid: TextGrid, name: str, choice: TierChoice) -> tuple[Tier, Ti
     if choice.phones is None:
         others = [number for number in tiers if number not in words]
         phones = [n for n in phones if n in others] or (others if len(others) == 1 else [])
-    phone_tier = one(phones, "phone")
+    phone_tier = only(phones, "phone")
+    if choice.words == NO_TIER and not words:
+        return Tiers(phone_tier, None)
     if choice.words is None and len(words) > 1:
-        # With a tier for each speaker, `A - words` goes with `A - phones`.
-        speaker = _PHONES.sub(r"\1", phone_tier.name.strip())
-        words = [n for n in words if _WORDS.sub(r"\1", tiers[n].name.strip()) == speaker] or words
-    return phone_tier, one(words, "word") if words or choice.words else None
+        speaker = _speaker(phone_tier, _PHONES)
+        words = [n for n in words if _speaker(tiers[n], _WORDS) == speaker] or words
+    if words or choice.words:
+        return Tiers(phone_tier, only(words, "word"))
+    if likely := _likely_word_tiers(tiers, phone_tier, planes):
+        word_tier = only(likely, "word")
+        return Tiers(phone_tier, word_tier, f"with `{word_tier.name}` taken for the word tier")
+    return Tiers(phone_tier, None, "with no word tier, so syllables may cross words")
+
+
+def _speaker(tier: Tier, pattern: re.Pattern[str]) -> tuple[str | None, ...]:
+    found = pattern.fullmatch(tier.name.strip())
+    return found.groups() if found else ()
+
+
+def _likely_word_tiers(
+    tiers: Mapping[int, Tier], phone_tier: Tier, planes: Collection[str]
+) -> list[int]:
+    """Those that group the phones, and end nowhere else. Of any that agree, the first."""
+    phones = [phone for phone in phone_tier.items if phone.text.strip()]
+    edges = sorted({time for phone in phone_tier.items for time in phone[:2]})
+    middles = [(phone.start + phone.end) / 2 for phone in phones]
+    by_grouping: dict[tuple[range, ...], int] = {}
+    for number, tier in tiers.items():
+        name = re.sub(r"_\d+$", "", tier.name.strip())
+        if name in planes or _SYLLABLES.fullmatch(name) or _PHONES.fullmatch(name):
+            continue
+        units = [item for item in tier.items if item.text.strip()]
+        if not all(_is_near(time, edges) for unit in units for time in unit[:2]):
+            continue
+        groups = tuple(range(*(bisect_left(middles, time) for time in unit[:2])) for unit in units)
+        covered = sum(map(len, groups))
+        if covered >= _WORDS_COVER * len(phones) and any(len(group) > 1 for group in groups):
+            by_grouping.setdefault(groups, number)
+    return [*by_grouping.values()]
+
+
+def _is_near(time: float, edges: list[float]) -> bool:
+    return bisect_left(edges, time - _NEARBY_SECONDS) < bisect_right(edges, time + _NEARBY_SECONDS)

@@ -4,23 +4,51 @@ from pathlib import Path
 from typing import Any
 
 import numpy as np
-from attrs import asdict
-from msgspec import convert
+from attrs import asdict, evolve, frozen
 
+from sylkdsl.acoustics.front_end import FrontEnd
 from sylkdsl.evidence.arrays import Floats
-from sylkdsl.formats.archive import Archive, Kind, reading, require, writing
+from sylkdsl.formats import version_1
+from sylkdsl.formats.archive import Archive, Kind, reading, writing
+from sylkdsl.formats.decoding import converted, require
+from sylkdsl.formats.outputs import OutputFile
 from sylkdsl.trees.forest import NONE, Ask, Forest
 from sylkdsl.trees.scheme import ABSENT, STATE, Scheme
 from sylkdsl.trees.statistics import Statistics
 
-STATISTICS = Kind("statistics", 1, "sylk tree accumulate")
-TREES = Kind("trees", 1, "sylk tree build")
+STATISTICS = Kind("statistics", 2, "sylk tree accumulate")
+TREES = Kind("trees", 2, "sylk tree build")
 _FURTHEST = 1_000
 _TREE_ARRAYS = "roots", "asked", "following", "gains", "counts", "moments"
 
 
-def save_statistics(statistics: Statistics, path: str | Path) -> None:
-    with writing(Path(path), STATISTICS) as archive:
+@frozen
+class _StoredStatistics:
+    """An array stands as the name of its entry."""
+
+    scheme: Scheme
+    contexts: str
+    moments: str
+
+
+@frozen
+class _StoredTrees:
+    scheme: Scheme
+    questions: list[Ask]
+    roots: str
+    asked: str
+    following: str
+    gains: str
+    counts: str
+    moments: str
+    gain: float
+    independent: tuple[str, ...]
+    edges: bool
+
+
+def save_statistics(statistics: Statistics, path: str | Path, *, overwrite: bool = False) -> None:
+    """Without `overwrite`, only unchanged statistics are replaced."""
+    with writing(OutputFile(path, STATISTICS.name, overwrite=overwrite), STATISTICS) as archive:
         archive.data = {
             "scheme": _scheme_json(statistics.scheme),
             "contexts": archive.put(statistics.contexts),
@@ -30,10 +58,11 @@ def save_statistics(statistics: Statistics, path: str | Path) -> None:
 
 def load_own_statistics(path: Path) -> Statistics:
     with reading(path, STATISTICS) as archive:
-        scheme = _scheme(archive.data["scheme"])
+        stored = converted(archive.data, _StoredStatistics)
+        scheme = _scheme(stored.scheme, archive, path)
         sizes = [len(column.values) for column in scheme.columns]
-        moments = _moments(archive, scheme)
-        contexts = archive.get(archive.data["contexts"], "i", len(moments), len(sizes))
+        moments = _moments(archive, stored.moments, scheme)
+        contexts = archive.get(stored.contexts, "i", len(moments), len(sizes))
         # The compiled loops check no bounds.
         require(contexts.min() >= ABSENT and (contexts < sizes).all(), "contexts")
         require(contexts[:, [0, scheme.centre]].min() > ABSENT, "contexts")
@@ -41,8 +70,9 @@ def load_own_statistics(path: Path) -> Statistics:
         return Statistics(scheme, np.ascontiguousarray(contexts, np.int32), moments)
 
 
-def save_trees(forest: Forest, path: str | Path) -> None:
-    with writing(Path(path), TREES) as archive:
+def save_trees(forest: Forest, path: str | Path, *, overwrite: bool = False) -> None:
+    """Without `overwrite`, only unchanged trees are replaced."""
+    with writing(OutputFile(path, TREES.name, overwrite=overwrite), TREES) as archive:
         archive.data = {
             "scheme": _scheme_json(forest.scheme),
             "questions": [
@@ -56,16 +86,19 @@ def save_trees(forest: Forest, path: str | Path) -> None:
 
 def load_trees(path: str | Path) -> Forest:
     with reading(Path(path), TREES) as archive:
-        data, scheme = archive.data, _scheme(archive.data["scheme"])
-        asks = convert(data["questions"], list[Ask])
+        stored = converted(archive.data, _StoredTrees)
+        scheme = _scheme(stored.scheme, archive, Path(path))
+        asks = stored.questions
         places = [[at for at, _ in ask.conditions] for ask in asks]
         require(
             all(p and min(p) >= 0 and max(p) < len(scheme.columns) for p in places), "questions"
         )
-        roots = archive.get(data["roots"], "i", len(scheme.phones), scheme.states)
-        asked, moments = archive.get(data["asked"], "i", None), _moments(archive, scheme)
-        following = archive.get(data["following"], "i", len(asked))
-        gains, counts = (archive.get(data[name], "f", len(asked)) for name in ("gains", "counts"))
+        roots = archive.get(stored.roots, "i", len(scheme.phones), scheme.states)
+        asked = archive.get(stored.asked, "i", None)
+        moments = _moments(archive, stored.moments, scheme)
+        following = archive.get(stored.following, "i", len(asked))
+        gains = archive.get(stored.gains, "f", len(asked))
+        counts = archive.get(stored.counts, "f", len(asked))
         split, nodes = asked != NONE, np.arange(len(asked))
         children = np.concatenate([following[split], following[split] + 1])
         every = np.sort(np.concatenate([np.unique(roots[roots != NONE]), children]))
@@ -73,34 +106,40 @@ def load_trees(path: str | Path) -> Forest:
         require(asked.min() >= NONE and asked.max() < len(asks), "nodes")
         require(np.array_equal(np.unique(following[~split]), np.arange(len(moments))), "leaves")
         require((gains[split] > 0).all() and moments[:, 0].sum() > 0, "counts")
-        gain, independent, edges = convert(
-            [data["gain"], data["independent"], data["edges"]], tuple[float, tuple[str, ...], bool]
-        )
-        require(set(independent) <= set(scheme.phones) and np.isfinite(gain), "phones")
+        require(set(stored.independent) <= set(scheme.phones), "phones")
+        require(np.isfinite(stored.gain), "gains")
         arrays = roots, asked, following, gains, counts, moments
-        return Forest(scheme, asks, *arrays, gain, independent, edges)
+        return Forest(scheme, asks, *arrays, stored.gain, stored.independent, stored.edges)
 
 
 def _scheme_json(scheme: Scheme) -> dict[str, Any]:
-    return asdict(scheme, recurse=False) | {"columns": [*map(asdict, scheme.columns)]}
+    fields = asdict(scheme, recurse=False)
+    fields["columns"] = [asdict(column) for column in scheme.columns]
+    fields["front_end"] = asdict(scheme.front_end) if scheme.front_end else None
+    return fields
 
 
-def _scheme(data: object) -> Scheme:
-    scheme = convert(data, Scheme)
+def _scheme(scheme: Scheme, archive: Archive, path: Path) -> Scheme:
+    if archive.data["version"] == 1 and scheme.features == version_1.CORPUS_FEATURES:
+        scheme = evolve(scheme, front_end=converted(version_1.FRONT_END, FrontEnd))
+    if scheme.front_end:
+        scheme.front_end.require_supported(str(path))
     columns = scheme.columns
+    require(any(column.offset == 0 for column in columns), "columns")
     require(scheme.centre and len(scheme.delimiters) == len(columns), "columns")
     require(columns[STATE].offset is None and all(scheme.delimiters[1:-1]), "columns")
     require(all(len(c.index) == len(c.values) and all(c.values) for c in columns), "values")
     require(all(c.offset is None or c.values == scheme.phones for c in columns), "phones")
     require(all(abs(c.offset or 0) <= _FURTHEST for c in columns), "columns")
-    require(all(np.shape(m) == (len(m), len(m)) for m in scheme.transitions.values()), "states")
+    matrices = scheme.transitions.values()
+    require(all({*map(len, matrix)} == {len(matrix)} for matrix in matrices), "states")
     require(scheme.outcomes or 0 < scheme.floor < np.inf, "variances")
     return scheme
 
 
-def _moments(archive: Archive, scheme: Scheme) -> Floats:
+def _moments(archive: Archive, entry: str, scheme: Scheme) -> Floats:
     width = 1 + len(scheme.outcomes) if scheme.outcomes else None
-    moments = archive.get(archive.data["moments"], "f", None, width)
+    moments = archive.get(entry, "f", None, width)
     require(width or (moments.shape[1] % 2 and moments.shape[1] > 1), "moments")
     require(moments[:, : width or 1].min() >= 0, "counts")
     return np.ascontiguousarray(moments, float)

@@ -16,7 +16,7 @@ from attrs import evolve
 
 from sylkdsl.errors import SylkError
 from sylkdsl.evidence.arrays import Floats, Ints
-from sylkdsl.formats.files import read_text
+from sylkdsl.files import read_text
 from sylkdsl.trees.scheme import ABSENT, EDGE, MOST_VALUES, window
 from sylkdsl.trees.statistics import Statistics
 

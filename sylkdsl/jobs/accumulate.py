@@ -7,12 +7,14 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
-from sylkdsl.acoustics.spectra import FRAME_RATE, cepstra_with_slopes
+from sylkdsl.acoustics import front_end
+from sylkdsl.acoustics.front_end import FRAME_RATE, FrontEnd
+from sylkdsl.acoustics.spectra import cepstra_with_slopes
 from sylkdsl.errors import SylkError
 from sylkdsl.evidence.arrays import Floats
-from sylkdsl.formats.audio import read_sound
 from sylkdsl.formats.cache import Cache
-from sylkdsl.formats.spec_file import Texts, load_with_texts
+from sylkdsl.formats.corpus_index import Utterance
+from sylkdsl.formats.spec_file import SpecSource, load
 from sylkdsl.formats.textgrid import Interval
 from sylkdsl.jobs.cluster import spread
 from sylkdsl.jobs.contexts import ContextMaker
@@ -30,6 +32,7 @@ from sylkdsl.trees.statistics import Statistics, add
 
 FEATURES = "13 cepstra with slopes and curvatures"
 DELETED = "∅"
+MOST_STATES = 20
 _FLOOR = 0.01
 _ROWS_AT_ONCE = 50_000
 
@@ -43,10 +46,10 @@ class _Utterance(NamedTuple):
     """Of the outcomes, if it is those and not the sound that are accumulated."""
 
 
-def frames_of(recording: Recording) -> Iterator[tuple[int, Floats]]:
+def frames_of(recording: Recording, settings: FrontEnd) -> Iterator[tuple[int, Floats]]:
     """A minute at a time: the number of the first frame, and the frames."""
-    for clip in recording.clips():
-        frames = cepstra_with_slopes(read_sound(recording.path, clip.start, clip.end))
+    for clip in recording.clips(settings):
+        frames = cepstra_with_slopes(recording.read(clip.start, clip.end), settings.spectrum)
         first, last = (round(time * FRAME_RATE) for time in (clip.first, clip.last))
         skipped = first - round(clip.start * FRAME_RATE)
         yield first, frames[skipped : skipped + last - first]
@@ -59,7 +62,7 @@ def context_maker(spec: Spec, alphabet: str, label: Label) -> ContextMaker:
 
 
 def accumulate(
-    spec: str | Path | Texts,
+    spec: SpecSource,
     corpus: str | Path | list[Recording],
     label: str | None = None,
     options: DataOptions = DEFAULTS,
@@ -69,25 +72,28 @@ def accumulate(
 ) -> Statistics:
     """Each phone's frames are divided equally among its states. With `outcomes`, no sound is read,
     and what is counted is what that tier has for each phone."""
-    model, texts = load_with_texts(spec)
+    model = load(spec)
     form = model.label(label)
     if [(field.kind, field.offset) for field in form.fields].count(("phone", 0)) != 1:
         raise SylkError(f"the label `{form.name}` needs one centre phone, such as {{C}}")
+    if not 1 <= states <= MOST_STATES:
+        raise SylkError(f"a phone has from 1 to {MOST_STATES} states, not {states}")
     if isinstance(corpus, list) or outcomes is None:
-        found = corpus if isinstance(corpus, list) else find_recordings(Path(corpus))
+        found = corpus if isinstance(corpus, list) else find_recordings(Path(corpus), options)
         labelled, grids, spelling = open_corpus(model, found, options)
     else:
+        options.refuse("no sound is read to count outcomes", "channel")
         labelled, (grids, spelling) = [], open_aligned(model, Path(corpus), options)
     alphabet = spelling.name
     maker, coverage = context_maker(model, alphabet, form), Coverage(alphabet)
     phones, pauses = (EDGE, *maker.symbols.everything), maker.symbols.of(model.inventory.pauses)
-    recordings, cut_short = {each.path: each for each in labelled}, []
+    recordings, cut_short = {each.labels: each for each in labelled}, []
 
     cache = Cache() if options.cache and options.cluster else None
 
-    def prepare(path: Path) -> _Utterance:
-        grid, words = grids.read(path)
-        length = recordings[path].header.seconds if recordings else grid.end
+    def prepare(utterance: Utterance) -> _Utterance:
+        grid, words = grids.read(utterance)
+        length = recordings[utterance].header.seconds if recordings else grid.end
         parses, times = timed_words(maker, words, length, coverage)
         contexts = maker.contexts(parses)
         columns = [
@@ -99,13 +105,14 @@ def accumulate(
         if outcomes is None:
             labels, counts = tuple[str, ...](), None
             cut_short.extend(
-                [recordings[path]] * recordings[path].ends_before(max(times, default=(0, 0))[1])
+                [recordings[utterance]]
+                * recordings[utterance].ends_before(max(times, default=(0, 0))[1])
             )
         else:
             tiers = [t for n, t in enumerate(grid.tiers, 1) if outcomes in (t.name.strip(), str(n))]
             if len(tiers) != 1:
                 advice = suggestion(outcomes, [tier.name for tier in grid.tiers])
-                raise SylkError(f"{grids.file(path)} has not one tier `{outcomes}`. {advice}")
+                raise SylkError(f"{grids.file(utterance)} has not one tier `{outcomes}`. {advice}")
             labels, counts = _counts(tiers[0].items, times)
         scheme = Scheme(
             (states_column(1 if labels else states), *columns),
@@ -113,16 +120,17 @@ def accumulate(
             "discrete labels" if labels else FEATURES,
             _FLOOR,
             labels,
-            texts=texts,
+            texts=model.texts,
             alphabet=alphabet,
             label=form.name,
+            front_end=None if labels else front_end.CURRENT,
         )
-        return _Utterance(scheme, contexts, times, recordings.get(path), counts)
+        return _Utterance(scheme, contexts, times, recordings.get(utterance), counts)
 
     parts: list[Statistics] = []
     work = partial(_statistics, pauses, cache)
-    with options.progress("Accumulating", len(grids.paths)) as step:
-        for part in spread(work, map(prepare, grids.paths), options.cluster):
+    with options.progress("Accumulating", len(grids.utterances)) as step:
+        for part in spread(work, map(prepare, grids.utterances), options.cluster):
             step()
             parts += [part] * bool(len(part.contexts))
             if len(parts) > 1 and sum(len(each.contexts) for each in parts[1:]) > max(
@@ -142,12 +150,14 @@ def accumulate(
     return add(parts).pooled()
 
 
-def _moments(recording: Recording, times: list[tuple[float, float]], states: int) -> Floats:
+def _moments(
+    recording: Recording, times: list[tuple[float, float]], states: int, settings: FrontEnd
+) -> Floats:
     """Phones × states × moments."""
     start, end = np.rint(np.reshape(times, (-1, 2)) * FRAME_RATE).T
     edges = np.rint(np.linspace(start, end, states + 1, axis=1)).astype(int)
     moments = None
-    for first, frames in frames_of(recording):
+    for first, frames in frames_of(recording, settings):
         sums = np.cumsum(np.hstack([np.ones((len(frames), 1)), frames, frames**2]), axis=0)
         sums = np.vstack([np.zeros(sums.shape[1]), sums])
         if moments is None:
@@ -175,9 +185,17 @@ def _counts(
 
 def _statistics(pauses: list[str], cache: Cache | None, utterance: _Utterance) -> Statistics:
     scheme, contexts, times, recording, moments = utterance
-    if recording:
-        measure: Callable[[], Any] = partial(_moments, recording, times, scheme.states)
-        key = cache and ("moments", recording.digest, np.array(times), scheme.states)
+    if recording and scheme.front_end:
+        measure: Callable[[], Any] = partial(
+            _moments, recording, times, scheme.states, scheme.front_end
+        )
+        key = cache and (
+            "moments",
+            recording.cache_key,
+            np.array(times),
+            scheme.states,
+            scheme.front_end,
+        )
         found = cache.keep(key, lambda: {"all": measure()})["all"] if cache else measure()
         moments = np.asarray(found, float)
     assert moments is not None

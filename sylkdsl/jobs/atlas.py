@@ -69,7 +69,7 @@ def atlas_of(analysis: Analysis, title: str, extras: Extras) -> Atlas:
 
 
 def _usage(spec: Spec, data: Path, options: DataOptions) -> Usage:
-    transcripts, usage = open_labelled(spec, data, options.alphabet, options.tiers), Usage()
+    transcripts, usage = open_labelled(spec, data, options), Usage()
     parser, failures = WordParser(spec, transcripts.alphabet), 0
     for word in transcripts.source.words():
         parse = parser.parse(word.labels)

@@ -9,24 +9,26 @@ from typing import NamedTuple, get_args
 
 import numpy as np
 
-from sylkdsl.acoustics.excerpt import Excerpt, Placement
-from sylkdsl.acoustics.spectra import FRAME_RATE, RATE, Track
-from sylkdsl.errors import SylkError
+from sylkdsl.acoustics.encoders import find_checkpoint
+from sylkdsl.acoustics.excerpt import Excerpt, Instruments, Placement
+from sylkdsl.acoustics.front_end import FRAME_RATE, RATE
+from sylkdsl.acoustics.spectra import Track
+from sylkdsl.errors import Note, require_choice
 from sylkdsl.evidence.arrays import Floats, Ints
 from sylkdsl.evidence.engine import Engine, Solution
 from sylkdsl.evidence.result import Result
 from sylkdsl.evidence.scheduler import Schedule
 from sylkdsl.formats.cache import Cache
+from sylkdsl.formats.model_file import ModelSource, load_model
 from sylkdsl.formats.results import Syllable
 from sylkdsl.jobs.cluster import spread
 from sylkdsl.jobs.corpus import Clip, Recording, find_recordings, note_files, read_references
-from sylkdsl.jobs.measuring import Placed, Placer, excerpts, note_narrow, speaker_norms
+from sylkdsl.jobs.measuring import Placed, Placer, excerpts, note_narrow, outside, speaker_norms
 from sylkdsl.jobs.options import DEFAULTS, DataOptions
 from sylkdsl.jobs.table_data import TableData
-from sylkdsl.learning.model import TABLE, Given, Model
+from sylkdsl.learning.model import TABLE, Given
 from sylkdsl.learning.panel import Judge, Weighing
 from sylkdsl.model.processes import Measurement
-from sylkdsl.spelling import counted, listed
 
 _ROWS_AT_ONCE = 2_000
 _SECONDS_AT_ONCE = 100
@@ -68,16 +70,15 @@ class Classifier:
 
     def __init__(
         self,
-        model: Model,
+        model: ModelSource,
         given: Given = "audio",
         *,
         alphabet: str | None = None,
         weighing: Weighing = "fitted",
         schedule: Schedule | None = None,
     ) -> None:
-        if given not in get_args(Given):
-            raise SylkError(f"what is given is one of {', '.join(get_args(Given))}, not `{given}`")
-        self.model = model
+        require_choice("what is given", given, get_args(Given))
+        self.model = model = load_model(model)
         self.given = given
         self.schedule = schedule
         panel = (
@@ -97,29 +98,43 @@ class Classifier:
         return self.of_recordings(self.recordings(source, options), options)
 
     def table(self, source: Path, options: DataOptions) -> TableData:
-        model = self.model
-        data = TableData(model.spec, source, options.label, options.speaker, model.narrowest)
-        note_narrow(data.too_narrow, options.note)
-        if blank := [f"{source}:{line}" for line in data.blank_lines]:
-            rows = counted(len(blank), "row")
-            options.note(
-                f"{rows} with no measurement, and so only the prior: {listed(blank, most=3)}"
-            )
-        return data
+        return TableData(self.model.spec, source, options, self.model)
 
     def recordings(self, source: Path, options: DataOptions) -> list[Recording]:
         """With references, where the starting point needs them."""
-        found = find_recordings(source)
+        found = find_recordings(source, options, labelled=self.given != "audio")
         if self.given == "audio":
+            options.refuse("bare audio is read without labels", "tiers")
             return found
+        unlabelled = [each for each in found if not each.labels]
+        if unlabelled != found:
+            note_files(unlabelled, "left out for lack of labels", options.note)
+            found = [each for each in found if each.labels]
         lacking = [each for each in found if self.given == "segments" or each.marked_nuclei is None]
         if lacking:
             _, coverage = read_references(self.model.spec, lacking, options)
             coverage.note_failures(options.note)
-        return [each for each in found if each.labels]
+        return found
+
+    def clips(self, recording: Recording) -> list[Clip]:
+        """As the model's training divided its own."""
+        return recording.clips(self.model.instruments.front_end)
+
+    def _instruments(self, note: Note) -> Instruments:
+        """The model's own, once each encoder is known to be the one that it was trained with."""
+        front_end, trained_with = self.model.instruments
+        checkpoints = {}
+        for name in self.model.spec.encoder_names:
+            checkpoints[name] = find_checkpoint(name, trained_with.get(name))
+            if name not in trained_with:
+                note(
+                    f"the model is too old to say which weights of `{name}` it was trained with. "
+                    "Train it again, and they will be checked"
+                )
+        return Instruments(front_end, checkpoints)
 
     def of_table(self, data: TableData, rows: Ints) -> Iterator[Batch]:
-        values = {name: np.hstack(pieces) for name, pieces in data.values.items()}
+        values = {name: np.hstack(data.pieces(name)) for name in data.processes}
         for some in np.split(rows, range(_ROWS_AT_ONCE, len(rows), _ROWS_AT_ONCE)):
             solution = self.judge.judge(
                 partial(_table_values, values, some), len(some), self.schedule
@@ -133,7 +148,7 @@ class Classifier:
         note_files(
             narrow, f"sampled below the model's {rate} Hz, which will cost accuracy", options.note
         )
-        clips, heard = [clip for each in recordings for clip in each.clips()], set()
+        clips, heard = [clip for each in recordings for clip in self.clips(each)], set()
         for batch in self.of_clips(clips, options):
             heard.update([batch.file] * bool(len(batch.rows)))
             yield batch
@@ -148,18 +163,26 @@ class Classifier:
         recordings = [*dict.fromkeys(clip.recording for clip in clips)]
         # Read now, since a worker has no labels.
         marked = {r.name: r.marked_nuclei for r in recordings if self.given == "nuclei"}
-        run = _Run(self, recordings * by_speaker, marked, store := Cache() if keeps else None)
+        store = Cache() if keeps else None
+        run = _Run(self, self._instruments(options.note), recordings * by_speaker, marked, store)
+        too_far = set[str]()
         bundles, too_narrow, engine = list(_bundles(clips)), set[str](), self.judge.engine
         with options.progress("Classifying", len(clips)) as step:
             results = spread(run.judge, bundles, options.cluster)
-            for bundle, (placings, solution, narrow) in zip(bundles, results, strict=True):
+            for bundle, (placings, solution, narrow, far) in zip(bundles, results, strict=True):
                 too_narrow |= narrow
+                too_far |= far
                 first = 0
                 for clip, placed in zip(bundle, placings, strict=True):
                     step()
                     yield _batch(clip, placed, engine, solution, first)
                     first += len(placed.rows)
         note_narrow(sorted(too_narrow), options.note)
+        for measurement in sorted(too_far):
+            options.note(
+                f"{measurement} is in places far outside what was learned, so the tests that use "
+                "it abstain there"
+            )
         if store:
             store.prune()
 
@@ -191,27 +214,38 @@ class _Run:
     def __init__(
         self,
         classifier: Classifier,
+        instruments: Instruments,
         recordings: list[Recording],
         marked: Mapping[Path, Floats | None],
         store: Cache | None,
     ) -> None:
         """`recordings` are those from which each speaker's norms are taken."""
         self._classifier = classifier
+        self._instruments = instruments
         self._recordings = recordings
         self._marked = marked
         self._store = store
         self._model = model = classifier.model
-        self._placer = Placer(model.network, model.nucleus)
+        self._placer = Placer(model.network, model.nucleus, instruments.front_end)
         self._norms = cache(self._speaker_norms)
         self._lock = Lock()
         self._too_narrow: frozenset[str] = frozenset()
+        self._too_far: frozenset[str] = frozenset()
 
     def __reduce__(self) -> tuple[object, ...]:
-        return _Run, (self._classifier, self._recordings, self._marked, self._store)
+        return _Run, (
+            self._classifier,
+            self._instruments,
+            self._recordings,
+            self._marked,
+            self._store,
+        )
 
     def _placed(self, clip: Clip) -> tuple[Excerpt, Placed]:
         model, given = self._model, self._classifier.given
-        excerpt = excerpts(clip, model.first_pass, model.spec.encoder, self._store)(0)
+        excerpt = excerpts(
+            clip, self._instruments, model.first_pass, model.spec.encoder, self._store
+        )(0)
         if given == "audio":
             return excerpt, self._placer.from_audio(clip, excerpt)
         if (marked := self._marked.get(clip.recording.name)) is not None:
@@ -222,7 +256,9 @@ class _Run:
             return excerpt, self._placer.from_segments(clip, bounds)
         return excerpt, self._placer.from_nuclei(clip, excerpt, self._placer.nuclei(bounds))
 
-    def judge(self, clips: list[Clip]) -> tuple[list[Placed], Solution, frozenset[str]]:
+    def judge(
+        self, clips: list[Clip]
+    ) -> tuple[list[Placed], Solution, frozenset[str], frozenset[str]]:
         placings = [self._placed(clip) for clip in clips]
         firsts = np.cumsum([0, *(len(placed.rows) for _, placed in placings)]).tolist()
 
@@ -238,16 +274,21 @@ class _Run:
             )
 
         solution = self._classifier.judge.judge(measure, firsts[-1], self._classifier.schedule)
-        return [placed for _, placed in placings], solution, self._too_narrow
+        return [placed for _, placed in placings], solution, self._too_narrow, self._too_far
 
     def _values(self, clip: Clip, excerpt: Excerpt, placement: Placement, process: str) -> Track:
         columns = []
-        for each in self._model.spec.processes[process]:
+        for key, each in self._model.spec.measurements(process).items():
             measured = excerpt.measure(each, placement)
             if each.by_speaker:
                 with self._lock:
                     mean, scale = self._norms(clip.recording.speaker, process)[each]
                 measured = (measured - mean) / scale
+            is_far = outside(measured, self._model.limits.get(key))
+            if is_far.any():
+                with self._lock:
+                    self._too_far |= {f"`{each.function}` in the process `{process}`"}
+                measured = np.where(is_far, np.nan, measured)
             columns.append(measured)
         return np.hstack(columns)
 
@@ -256,11 +297,13 @@ class _Run:
         values: dict[Measurement, list[Track]] = {
             m: [] for m in self._model.spec.processes[process] if m.by_speaker
         }
-        for clip in (c for r in self._recordings if r.speaker == speaker for c in r.clips()):
+        for clip in (
+            c for r in self._recordings if r.speaker == speaker for c in self._classifier.clips(r)
+        ):
             excerpt, placed = self._placed(clip)
             for each in values if len(placed.rows) else ():
                 values[each].append(excerpt.measure(each, placed.placement))
-        keys = {m: f"{process}/{at}" for at, m in enumerate(self._model.spec.processes[process])}
+        keys = {m: key for key, m in self._model.spec.measurements(process).items()}
         norms = {
             each: speaker_norms(np.concatenate(found), each, self._model.narrowest.get(keys[each]))
             for each, found in values.items()

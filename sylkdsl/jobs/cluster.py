@@ -54,7 +54,9 @@ def _on_cluster[A, B](work: Callable[[A], B], items: Iterable[A], address: str) 
 
 def _do(code: str, job: bytes, item: bytes) -> Any:
     if code != code_digest():
-        raise SylkError("a worker has another version of sylkdsl, and would give other results")
+        raise SylkError(
+            "a worker has another version of sylkdsl or of NumPy, and would give other results"
+        )
     return _opened(job)(pickle.loads(item))
 
 

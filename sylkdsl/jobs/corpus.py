@@ -1,9 +1,6 @@
 """Recordings, what their labels say, and the clips in which they are worked on."""
 
-from collections import Counter
-from collections.abc import Callable
 from functools import cached_property
-from glob import escape
 from itertools import pairwise
 from math import ceil
 from pathlib import Path
@@ -13,25 +10,24 @@ import numpy as np
 from attrs import define
 from numpy.typing import NDArray
 
-from sylkdsl.acoustics.spectra import FRAME_RATE, RATE
-from sylkdsl.errors import SylkError
+from sylkdsl.acoustics.front_end import FRAME_RATE, FrontEnd
+from sylkdsl.acoustics.spectra import Track
+from sylkdsl.errors import Note, SylkError
 from sylkdsl.evidence.arrays import Floats, Ints
+from sylkdsl.files import file_digest
 from sylkdsl.formats import audio
-from sylkdsl.formats.cache import file_digest
-from sylkdsl.formats.files import existing
-from sylkdsl.formats.labels import MANY_IN_ONE, Reader, files_in, find_labels
+from sylkdsl.formats.corpus_index import CorpusIndex, Utterance, index_sounds
+from sylkdsl.formats.folders import note_paths
 from sylkdsl.formats.results import NUCLEUS_TIER
-from sylkdsl.jobs.options import DataOptions
+from sylkdsl.jobs.options import DEFAULTS, DataOptions
 from sylkdsl.jobs.syllabify import Coverage, sound_times
-from sylkdsl.jobs.transcripts import Grids, Transcripts, candidate_alphabets
+from sylkdsl.jobs.transcripts import Grids, open_aligned
 from sylkdsl.jobs.words import WordParser
 from sylkdsl.model.alphabet import Alphabet
-from sylkdsl.model.spec import Spec
-from sylkdsl.spelling import counted, listed
+from sylkdsl.model.spec import RuntimeSpec
 
 CUT_SHORT = "with labels beyond the end of the sound, which are left out"
 _SOUND = np.dtype([("start", float), ("end", float), ("phone", object), ("in_syllable", bool)])
-_CLIP_SECONDS, _MARGIN_SECONDS = 60, 2
 
 
 class Reference(NamedTuple):
@@ -57,7 +53,9 @@ class Recording:
     name: Path
     """Its path within the corpus."""
     header: audio.Header
-    labels: tuple[Path, Reader] | None
+    channel: int | None
+    """The one that is heard, from 1, unless all are mixed."""
+    labels: Utterance | None
     reference: Reference | None = None
 
     @cached_property
@@ -67,6 +65,15 @@ class Recording:
     @cached_property
     def digest(self) -> str:
         return file_digest(self.path)
+
+    @property
+    def cache_key(self) -> object:
+        """All that decides what `read` gives."""
+        return self.digest, self.channel, audio.DECODERS
+
+    def read(self, start: float, end: float) -> Track:
+        """These seconds, at 16 kHz."""
+        return audio.read_sound(self.path, start, end, self.channel)
 
     def ends_before(self, time: float) -> bool:
         return time > self.header.seconds + 0.05
@@ -78,14 +85,17 @@ class Recording:
     @cached_property
     def marked_nuclei(self) -> Floats | None:
         """The times in a point tier called `nuclei`, if there is one."""
-        tiers = self.labels[1]().tiers if self.labels else []
+        tiers = self.labels.read_labels().grid.tiers if self.labels else []
         found = [t for t in tiers if t.points and t.name.strip().lower() == NUCLEUS_TIER]
         return np.unique([point.start for point in found[0].items]) if found else None
 
-    def clips(self) -> list[Clip]:
-        count = max(1, ceil(self.header.seconds / _CLIP_SECONDS))
+    def clips(self, front_end: FrontEnd) -> list[Clip]:
+        count = max(1, ceil(self.header.seconds / front_end.clip_seconds))
         edges = np.rint(np.linspace(0, self.header.seconds, count + 1)[:-1]).tolist()
-        return [Clip(self, *edge) for edge in pairwise([*edges, self.header.seconds])]
+        return [
+            Clip(self, first, last, front_end.clip_margin)
+            for first, last in pairwise([*edges, self.header.seconds])
+        ]
 
 
 class Clip(NamedTuple):
@@ -97,14 +107,15 @@ class Clip(NamedTuple):
     recording: Recording
     first: float
     last: float
+    margin: float
 
     @property
     def start(self) -> float:
-        return max(0.0, self.first - _MARGIN_SECONDS)
+        return max(0.0, self.first - self.margin)
 
     @property
     def end(self) -> float:
-        return min(self.recording.header.seconds, self.last + _MARGIN_SECONDS)
+        return min(self.recording.header.seconds, self.last + self.margin)
 
     def frames(self, seconds: Floats) -> Floats:
         return (seconds - self.start) * FRAME_RATE
@@ -113,48 +124,37 @@ class Clip(NamedTuple):
         return np.flatnonzero((seconds >= self.first) & (seconds < self.last))
 
 
-def find_recordings(source: Path) -> list[Recording]:
-    """One recording, or all in a folder and the folders inside it, each with its labels if any."""
-    if existing(source).is_dir():
-        root, files = source, files_in(source)
-        sounds = [path for path in files if path.suffix.lower() in audio.SUFFIXES]
-        if not sounds:
-            raise SylkError(f"there is no recording in {source} or its folders")
-    else:
-        root, sounds = source.parent, [source]
-        patterns = [f"{escape(source.stem)}.*", *(f"*{suffix}" for suffix in MANY_IN_ONE)]
-        files = sorted({path for pattern in patterns for path in root.glob(pattern)})
-    headers = {path.with_suffix(""): audio.read_header(path) for path in sounds}
-    if len(headers) < len(sounds):
-        stem = Counter(path.with_suffix("") for path in sounds).most_common(1)[0][0]
-        raise SylkError(
-            f"two recordings are called {stem}, so their labels and results would clash"
-        )
-    labels = find_labels(files, lambda stem: headers[stem].rate if stem in headers else RATE)
-    # An MLF or a CTM names its utterances wherever they are.
-    listed_in_one = {
-        stem.name: found for stem, found in labels.items() if found[0].suffix.lower() in MANY_IN_ONE
-    }
-    names = Counter(stem.name for stem in headers)
+def find_recordings(
+    source: Path, options: DataOptions = DEFAULTS, *, labelled: bool = True
+) -> list[Recording]:
+    """One recording, or all in a folder and the folders inside it, each checked.
+
+    If `labelled`, each has its labels, where there are any.
+    """
+    options.refuse(f"{source} is no table", "label", "speaker")
+    root, utterances = index_sounds(
+        source, options.note, labelled=labelled, channel=options.channel
+    )
+    unheard = [each.labels.file for each in utterances if each.labels and not each.sound]
+    note_paths(unheard, "utterance", "left out for lack of a recording", options.note)
     recordings = []
-    for path, (stem, header) in zip(sounds, headers.items(), strict=True):
-        found = labels.get(stem) or listed_in_one.get(stem.name)
-        if found and stem not in labels and names[stem.name] > 1:
-            raise SylkError(
-                f"{found[0]} has one entry for `{stem.name}`, but several recordings are called so"
-            )
-        recordings.append(Recording(path, path.relative_to(root), header, found))
+    for utterance in utterances:
+        if path := utterance.sound:
+            header = audio.read_header(path)
+            audio.require_one_voice(path, header, options.channel)
+            labels = utterance if utterance.labels else None
+            name = path.relative_to(root)
+            recordings.append(Recording(path, name, header, options.channel, labels))
     return recordings
 
 
-def note_files(recordings: list[Recording], what: str, note: Callable[[str], None]) -> None:
-    if recordings:
-        paths = listed([str(each.path) for each in recordings], most=3)
-        note(f"{counted(len(recordings), 'recording')} {what}: {paths}")
+def note_files(recordings: list[Recording], remark: str, note: Note) -> None:
+    """One note for any number of recordings."""
+    note_paths([recording.path for recording in recordings], "recording", remark, note)
 
 
 def open_corpus(
-    spec: Spec, recordings: list[Recording], options: DataOptions
+    spec: RuntimeSpec, recordings: list[Recording], options: DataOptions
 ) -> tuple[list[Recording], Grids, Alphabet]:
     """The recordings that have labels, and those labels, all of which the alphabet knows."""
     labelled = [each for each in recordings if each.labels]
@@ -163,21 +163,14 @@ def open_corpus(
             f"{recordings[0].path} has no labels. Put a TextGrid, .phn or .lab file of the same "
             "name beside each recording, or an MLF or CTM in the folder"
         )
-    note_files(
-        [each for each in recordings if not each.labels],
-        "left out for lack of labels",
-        options.note,
-    )
-    grids = Grids({each.path: each.labels for each in labelled if each.labels}, options.tiers)
-    transcripts = Transcripts(
-        spec, grids, candidate_alphabets(spec, options.alphabet), labelled[0].path.parent
-    )
-    transcripts.require_known_labels()
-    return labelled, grids, transcripts.alphabet
+    unlabelled = [each for each in recordings if not each.labels]
+    note_files(unlabelled, "left out for lack of labels", options.note)
+    index = CorpusIndex(labelled[0].path.parent, [each.labels for each in labelled if each.labels])
+    return labelled, *open_aligned(spec, index, options)
 
 
 def read_references(
-    spec: Spec, recordings: list[Recording], options: DataOptions
+    spec: RuntimeSpec, recordings: list[Recording], options: DataOptions
 ) -> tuple[list[Recording], Coverage]:
     """The recordings that have labels, now with their references; and which words parsed."""
     labelled, grids, alphabet = open_corpus(spec, recordings, options)
@@ -194,11 +187,12 @@ def read_references(
 
 
 def _reference(
-    spec: Spec, grids: Grids, recording: Recording, parser: WordParser, found: Coverage
+    spec: RuntimeSpec, grids: Grids, recording: Recording, parser: WordParser, found: Coverage
 ) -> Reference:
+    assert recording.labels
     planes = spec.network.planes
     bounds, members, sounds = [], [], []
-    for word, stretch in grids.read(recording.path)[1]:
+    for word, stretch in grids.read(recording.labels)[1]:
         parse = parser.parse(word.labels)
         found.count(word, parse)
         times = sound_times(parse, stretch)

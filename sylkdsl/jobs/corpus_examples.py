@@ -6,7 +6,9 @@ from functools import partial
 import numpy as np
 from attrs import evolve, frozen
 
-from sylkdsl.acoustics.encoders import fingerprint
+from sylkdsl.acoustics import front_end
+from sylkdsl.acoustics.encoders import find_checkpoint
+from sylkdsl.acoustics.excerpt import Instruments
 from sylkdsl.acoustics.spectra import Track
 from sylkdsl.errors import SylkError
 from sylkdsl.evidence.arrays import Bools, Floats, Ints
@@ -46,13 +48,16 @@ class CorpusExamples:
         }
         if not self._processes:
             raise SylkError("every test of the spec reads a table's columns, so it needs a table")
-        self._clips = [clip for recording in recordings for clip in recording.clips()]
+        checkpoints = {name: find_checkpoint(name) for name in spec.encoder_names}
+        self.instruments = Instruments(front_end.CURRENT, checkpoints)
+        self._front_end = self.instruments.front_end
+        self._clips = [clip for each in recordings for clip in each.clips(self._front_end)]
         numbers = sampling.some_clips([clip.last - clip.first for clip in self._clips])
         clips = [self._clips[number] for number in numbers]
-        heard = self._each("Reading", partial(_read, spec.encoder, cache), clips)
+        heard = self._each("Reading", partial(_read, self.instruments, spec.encoder, cache), clips)
         self._heard = dict(zip(numbers, heard, strict=True))
         self.nucleus = self._loudest_required_plane()
-        self._placer = Placer(spec.network, self.nucleus)
+        self._placer = Placer(spec.network, self.nucleus, self._front_end)
         self._rows = [
             clip.owns(self._placer.nuclei(_reference(clip).bounds)) for clip in self._clips
         ]
@@ -65,7 +70,7 @@ class CorpusExamples:
             np.arange(len(owned)), [len(rows) for rows in self._rows]
         )
         self._content = digest(
-            [(c.recording.digest, c.first, _reference(c).bounds[rows]) for c, rows in owned]
+            [(c.recording.cache_key, c.first, _reference(c).bounds[rows]) for c, rows in owned]
         )
 
     def _each[A, T](self, title: str, work: Callable[[A], T], items: list[A]) -> Iterator[T]:
@@ -84,7 +89,7 @@ class CorpusExamples:
             total = 0.0
             for number, (mel, _) in self._heard.items():
                 clip = self._clips[number]
-                times = Placer(network, plane).nuclei(_reference(clip).bounds)
+                times = Placer(network, plane, self._front_end).nuclei(_reference(clip).bounds)
                 total += mel[
                     clip.frames(times[clip.owns(times)]).astype(int).clip(0, len(mel) - 1)
                 ].sum()
@@ -107,14 +112,18 @@ class CorpusExamples:
 
         def fit() -> Arrays:
             steps = first_pass.recipe_for(frames, bool(encoder)).steps
-            train = first_pass.train_encoded if encoder else first_pass.train
+            phones = len(self._spec.inventory.phones)
             with self._options.progress("Training the first pass", steps) as step:
-                layers = train(frames, len(self._spec.inventory.phones), step)
+                if encoder:
+                    layers = first_pass.train_encoded(frames, phones, step)
+                else:
+                    layers = first_pass.train(frames, phones, self._front_end, step)
             return {str(at): layer for at, layer in enumerate(layers)}
 
         key = (
-            [(c.recording.digest, c.first) for c in clips],
-            encoder and fingerprint(encoder),
+            [(c.recording.cache_key, c.first) for c in clips],
+            self._front_end,
+            self.instruments.encoder_key(encoder),
             [each.targets for each in frames],
         )
         return [
@@ -153,9 +162,12 @@ class CorpusExamples:
         """For each starting point, every process on the chosen syllables."""
         warps = _WARPS[: 3 if len(self.members) > _SMALL_CORPUS else None]
         planes = self._spec.network.planes_in
-        common = digest([self._content, layers, self.nucleus, planes, warps, chosen])
+        heard = self.instruments.encoder_key(self._spec.encoder), layers, self._front_end
+        common = digest([self._content, heard, self.nucleus, planes, warps, chosen])
         keys = {
-            (given, _raw(m)): digest([common, given, _raw(m), m.encoder and fingerprint(m.encoder)])
+            (given, _raw(m)): digest(
+                [common, given, _raw(m), self.instruments.encoder_key(m.encoder)]
+            )
             for given in givens
             for process in self._processes.values()
             for m in process
@@ -167,7 +179,15 @@ class CorpusExamples:
             if w[1].function != "plugin" and (kept := self._cache.find(key))
         }
         if missing := [wanted for wanted in keys if wanted not in found]:
-            work = _Measurer(self._placer, layers, self._spec.encoder, self._cache, warps, missing)
+            work = _Measurer(
+                self._placer,
+                self.instruments,
+                layers,
+                self._spec.encoder,
+                self._cache,
+                warps,
+                missing,
+            )
             items = [*zip(self._clips, self._by_clip(chosen), strict=True)]
             filled = dict.fromkeys(missing, 0)
             for piece in self._each("Measuring", work, [each for each in items if len(each[1])]):
@@ -181,9 +201,9 @@ class CorpusExamples:
                 self._cache.store(keys[wanted], {"values": found[wanted]})
 
         self.narrowest = {
-            f"{name}/{at}": narrowest_spread(found[givens[0], _raw(each)][0], self.speakers)
-            for name, process in self._processes.items()
-            for at, each in enumerate(process)
+            key: narrowest_spread(found[givens[0], _raw(each)][0], self.speakers)
+            for name in self._processes
+            for key, each in self._spec.measurements(name).items()
             if each.by_speaker
         }
 
@@ -203,15 +223,18 @@ class CorpusExamples:
         }
 
 
-def _read(encoder: Encoder | None, cache: Cache, clip: Clip) -> tuple[Track, Track]:
+def _read(
+    instruments: Instruments, encoder: Encoder | None, cache: Cache, clip: Clip
+) -> tuple[Track, Track]:
     """The mel spectra, and what the first pass listens to."""
-    mel = (excerpt := excerpts(clip, [], None, cache)(0)).mel()
+    mel = (excerpt := excerpts(clip, instruments, [], None, cache)(0)).mel()
     return mel, excerpt.encoded(encoder) if encoder else mel
 
 
 @frozen
 class _Measurer:
     placer: Placer
+    instruments: Instruments
     layers: Layers
     encoder: Encoder | None
     cache: Cache
@@ -223,7 +246,7 @@ class _Measurer:
         clip, chosen = item
         bounds, warped = (
             _reference(clip).bounds,
-            excerpts(clip, self.layers, self.encoder, self.cache),
+            excerpts(clip, self.instruments, self.layers, self.encoder, self.cache),
         )
         copies: dict[Wanted, list[Track]] = {each: [] for each in self.wanted}
         for number, warp in enumerate(self.warps):

@@ -5,8 +5,10 @@ from collections.abc import Callable, Collection, Iterator, Mapping
 from pathlib import Path
 from typing import Any, NamedTuple
 
+from attrs import evolve
+
 from sylkdsl import bits
-from sylkdsl.formats.spec_file import load
+from sylkdsl.formats.spec_file import SpecSource, load
 from sylkdsl.jobs.options import DEFAULTS, DataOptions
 from sylkdsl.jobs.transcripts import open_labelled
 from sylkdsl.jobs.words import WordParser
@@ -28,8 +30,8 @@ Meanings = Mapping[str, Collection[str]]
 
 
 def diff(
-    old: str | Path,
-    new: str | Path,
+    old: SpecSource,
+    new: SpecSource,
     words: str | Path | None = None,
     options: DataOptions = DEFAULTS,
 ) -> list[Change]:
@@ -47,15 +49,23 @@ def diff(
         ]
     changes += _stale_tests(before, after)
     changes += _words(before, after, Path(words), options) if words else []
-    return changes or [Change("spec", Path(new).name, "changed", [], [])]
+    return changes or [
+        Change(
+            "spec",
+            after.texts[0].name if isinstance(new, Spec | tuple) else Path(new).name,
+            "changed",
+            [],
+            [],
+        )
+    ]
 
 
-def _spec(source: str | Path) -> Spec:
-    if not zipfile.is_zipfile(source):
+def _spec(source: SpecSource) -> Spec:
+    if isinstance(source, Spec | tuple) or not zipfile.is_zipfile(source):
         return load(source)
     from sylkdsl.formats.model_file import load_model
 
-    return load_model(source).spec
+    return load(load_model(source).texts)
 
 
 def _compared(kind: str, before: Meanings, after: Meanings) -> Iterator[Change]:
@@ -167,9 +177,8 @@ def _members(network: Network, site: Any, members: int) -> object:
 
 
 def _words(before: Spec, after: Spec, path: Path, options: DataOptions) -> Iterator[Change]:
-    old, new = (
-        open_labelled(spec, path, options.alphabet, options.tiers) for spec in (before, after)
-    )
+    old = open_labelled(before, path, evolve(options, note=lambda _: None))
+    new = open_labelled(after, path, options)
     parsers, seen = (WordParser(before, old.alphabet), WordParser(after, new.alphabet)), set()
     for word in new.source.words():
         if (key := (word.text, *word.labels)) not in seen:

@@ -3,13 +3,15 @@
 from collections import Counter, defaultdict
 from collections.abc import Iterable
 from pathlib import Path
-from typing import Any
+from typing import Any, get_args
 
 import numpy as np
 
-from sylkdsl.errors import SylkError
+from sylkdsl.errors import SylkError, require_choice
 from sylkdsl.evidence.arrays import Bools, Floats, Ints
 from sylkdsl.evidence.scheduler import Schedule
+from sylkdsl.formats.model_file import ModelSource
+from sylkdsl.formats.spec_file import SpecSource
 from sylkdsl.jobs.classify import Batch, Classifier
 from sylkdsl.jobs.corpus import find_recordings, read_references
 from sylkdsl.jobs.measuring import Placer
@@ -25,27 +27,33 @@ Report = dict[str, Any]
 """What `sylk evaluate --json` prints; docs/training.md lists the keys."""
 
 CONFIDENCE = 0.9
+_BY_PLANE = "nodes", "error", "recall", "log_loss", "calibration", "backed_off", "confusions"
 _TOPS = (1, 3, 5)
 _CONFUSIONS = 10
 _SAMPLED = 1_500
 """The most syllables on which each test is left out in turn."""
 
 
-def evaluate(classifier: Classifier, data: str | Path, options: DataOptions = DEFAULTS) -> Report:
+def evaluate(
+    classifier: Classifier | ModelSource, data: str | Path, options: DataOptions = DEFAULTS
+) -> Report:
+    """A model that is not yet a classifier is given the segments, as by `sylk evaluate`."""
+    if not isinstance(classifier, Classifier):
+        classifier = Classifier(classifier, "segments", alphabet=options.alphabet)
     tally, spec = _Tally(), classifier.model.spec
     if TABLE in classifier.model.panels:
         table = classifier.table(Path(data), options)
         members, coverage = table.members(options.alphabet)
         tally.add(classifier, classifier.of_table(table, np.arange(len(members))), members)
     else:
-        recordings, coverage = read_references(spec, find_recordings(Path(data)), options)
+        recordings, coverage = read_references(spec, find_recordings(Path(data), options), options)
         tally.add(classifier, classifier.of_recordings(recordings, options))
     coverage.note_failures(options.note)
     return tally.report()
 
 
 def cross_validate(
-    spec: str | Path,
+    spec: SpecSource,
     data: str | Path,
     folds: int,
     given: Given = "segments",
@@ -55,13 +63,17 @@ def cross_validate(
     schedule: Schedule | None = None,
 ) -> Report:
     """Train on all speakers but a fold's, and evaluate on that fold's, for each fold."""
+    require_choice("what is given", given, get_args(Given))
+    require_choice("the weighing", weighing, get_args(Weighing))
     trainer, tally, data = Trainer(spec, options), _Tally(), Path(data)
     if tabular := is_table(data):
-        table = TableData(trainer.spec, data, options.label, options.speaker)
+        table = TableData(trainer.spec, data, options)
         members, coverage = table.members(options.alphabet)
         speakers = table.speakers
     else:
-        recordings, coverage = read_references(trainer.spec, find_recordings(data), options)
+        recordings, coverage = read_references(
+            trainer.spec, find_recordings(data, options), options
+        )
         speakers = [each.speaker for each in recordings]
     if len(set(speakers)) == 1 and not tabular:
         options.note("there is one speaker's folder, so recordings are left out in turn")
@@ -132,7 +144,10 @@ class _Tally:
         clip, model = batch.clip, self._classifier.model
         assert clip and clip.recording.reference
         bounds, members, _ = reference = clip.recording.reference
-        placer, network = Placer(model.network, model.nucleus), model.network
+        placer, network = (
+            Placer(model.network, model.nucleus, model.instruments.front_end),
+            model.network,
+        )
         expected = clip.owns(placer.nuclei(bounds))
         matched = scoring.hits(batch.places, placer.nucleus_spans(bounds))
         self._counts.update(
@@ -157,7 +172,7 @@ class _Tally:
                 else clip.first <= start < clip.last
             )
         ]
-        best = batch.solution.joint.best(1)[0]
+        best = batch.solution.joint.best(1)[0] if len(batch.rows) else {}
         heard = [
             phone
             for column in range(batch.first, batch.columns.stop)
@@ -191,15 +206,18 @@ class _Tally:
                 self._ratios[other.name, test.name].append(ratio)
 
     def report(self) -> Report:
-        if not any((each >= 0).any() for each in self._truth):
+        if not self._missed.total() and not any((each >= 0).any() for each in self._truth):
             raise SylkError("no labelled syllable was found to evaluate")
         engine, counts = self._classifier.judge.engine, self._counts
-        report: Report = defaultdict(dict, syllables=counts["classified"], nodes={})
+        report: Report = {"syllables": counts["classified"], **{key: {} for key in _BY_PLANE}}
         errors = []
         for (name, plane), labels in zip(
             engine.network.planes.items(), np.concatenate(self._truth).T, strict=True
         ):
-            if labels.max() < 0:
+            if labels.max(initial=-1) < 0:
+                if self._missed[name]:
+                    report["error"][name] = 1.0
+                    report["recall"][name] = {str(n): 0.0 for n in _TOPS}
                 continue
             masses, truth = np.hstack(self._masses[name])[:, labels >= 0], labels[labels >= 0]
             places, total = scoring.ranks(masses, truth), len(truth) + self._missed[name]
@@ -229,17 +247,17 @@ class _Tally:
             ]
             for node, (count, error) in scoring.node_errors(plane, masses, truth).items():
                 report["nodes"][node] = {"syllables": count, "error": error}
-        report["calibration_error"] = np.mean(errors)
+        report["calibration_error"] = np.mean(errors) if errors else None
         report["phone_error_rate"] = (
             counts["phone_errors"] / counts["phones"] if counts["phones"] else None
         )
         if self._classifier.given == "audio" and counts["nuclei"]:
             report["nuclei"] = {
-                "precision": counts["hits"] / counts["detected"],
+                "precision": counts["hits"] / max(counts["detected"], 1),
                 "recall": counts["hits"] / counts["nuclei"],
                 "f1": 2 * counts["hits"] / (counts["detected"] + counts["nuclei"]),
             }
-        report["cost"] = self._cost / counts["classified"]
+        report["cost"] = self._cost / max(counts["classified"], 1)
         keys = "weight", "skill", "ran", "log_loss_without", "error_without"
         report["tests"] = {
             t: dict(zip(keys, np.mean(rows, axis=0), strict=True))

@@ -10,7 +10,6 @@ from sylkdsl.acoustics.spectra import Track
 from sylkdsl.errors import SylkError
 from sylkdsl.evidence.arrays import flags
 from sylkdsl.evidence.result import Result
-from sylkdsl.formats.audio import read_sound
 from sylkdsl.formats.results import Syllable
 from sylkdsl.jobs.classify import Classifier
 from sylkdsl.jobs.options import DEFAULTS, DataOptions
@@ -67,11 +66,15 @@ def explain(
         end = min(length, start + MOST_SECONDS)
         if start >= length:
             raise SylkError(f"{source} ends at {length:g} s")
-        clips = [clip for clip in recordings[0].clips() if clip.last > start and clip.first < end]
+        clips = [
+            clip
+            for clip in classifier.clips(recordings[0])
+            if clip.last > start and clip.first < end
+        ]
         found = (each for b in classifier.of_clips(clips, options) for each in b.syllables())
         reached = takewhile(lambda each: (each.time or 0) < end, found)
         syllables = [each for each in reached if (each.time or 0) >= start]
-        samples = read_sound(source, start, end)
+        samples = recordings[0].read(start, end)
     if end < length:
         options.note(f"the page is full. For what follows, add --start {end:g}")
     return Explanation(source, given, syllables, samples, start, end)

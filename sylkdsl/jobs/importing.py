@@ -8,8 +8,8 @@ from pathlib import Path
 from typing import NamedTuple
 
 from sylkdsl.errors import SylkError
+from sylkdsl.files import read_text
 from sylkdsl.formats import feature_table, phone_sets
-from sylkdsl.formats.files import read_text
 from sylkdsl.formats.question_file import MOST_BYTES, has_questions, read_questions
 from sylkdsl.formats.spec_file import check_text
 from sylkdsl.formats.spec_writing import phone_lines, phone_set
@@ -35,9 +35,15 @@ def import_spec(
 ) -> Imported:
     path = Path(file)
     text, findings = read_text(path, MOST_BYTES), []
-    if path.suffix.lower() in (".yaml", ".yml"):
+    is_groups = path.suffix.lower() in (".yaml", ".yml")
+    is_table = not is_groups and not has_questions(text) and feature_table.is_table(text)
+    if (inventory or phones) and not is_table:
+        raise SylkError(f"{path} is no feature table, so it has no inventory or rows to choose")
+    if labels and not has_questions(text):
+        raise SylkError(f"{path} has no `QS` lines, so it has no use for sample labels")
+    if is_groups:
         body = _groups(phone_sets.read_mfa(text, path))
-    elif has_questions(text) or not feature_table.is_table(text):
+    elif not is_table:
         if has_questions(text):
             survey = survey_of(read_questions(path), labels, note)
         else:

@@ -8,14 +8,15 @@ from typing import NamedTuple
 import numpy as np
 from numpy.random import Generator
 
-from sylkdsl.acoustics.excerpt import FURTHEST_NEIGHBOUR, Excerpt, Placement
-from sylkdsl.acoustics.spectra import FRAME_RATE, Track
+from sylkdsl.acoustics.excerpt import Excerpt, Instruments, Placement
+from sylkdsl.acoustics.front_end import FRAME_RATE, FrontEnd
+from sylkdsl.acoustics.spectra import Track
 from sylkdsl.errors import SylkError
-from sylkdsl.evidence.arrays import Floats, Ints
-from sylkdsl.formats.audio import read_sound
+from sylkdsl.evidence.arrays import Bools, Floats, Ints
 from sylkdsl.formats.cache import Cache
 from sylkdsl.jobs.corpus import Clip
 from sylkdsl.learning import first_pass
+from sylkdsl.learning.limits import Limits
 from sylkdsl.learning.perceptron import Layers
 from sylkdsl.model.network import Network
 from sylkdsl.model.processes import Encoder, Measurement
@@ -36,25 +37,30 @@ class Placed(NamedTuple):
 
 
 def excerpts(
-    clip: Clip, layers: Layers, encoder: Encoder | None, store: Cache | None
+    clip: Clip,
+    instruments: Instruments,
+    layers: Layers,
+    encoder: Encoder | None,
+    store: Cache | None,
 ) -> Callable[[float], Excerpt]:
     """Gives the clip under any warp. All share one reading of the sound, and its tracks."""
-    samples = cache(partial(read_sound, clip.recording.path, clip.start, clip.end))
+    samples = cache(partial(clip.recording.read, clip.start, clip.end))
     tracks: dict[Hashable, Track] = {}
 
     def keep(key: Hashable, compute: Callable[[], Track]) -> Track:
         if key not in tracks and store:
-            place = clip.recording.digest, clip.start, clip.end, key
+            place = clip.recording.cache_key, clip.start, clip.end, key
             tracks[key] = store.keep(place, lambda: {"track": compute()})["track"]
         elif key not in tracks:
             tracks[key] = compute()
         return tracks[key]
 
-    return partial(Excerpt, samples, keep, partial(first_pass.listen, layers, encoder))
+    return partial(Excerpt, samples, keep, instruments, partial(first_pass.listen, layers, encoder))
 
 
 class Placer:
-    def __init__(self, network: Network, nucleus: str) -> None:
+    def __init__(self, network: Network, nucleus: str, front_end: FrontEnd) -> None:
+        self._settings = front_end.first_pass
         self._network = network
         self._nucleus = network.spoken.index(nucleus)
 
@@ -75,18 +81,18 @@ class Placer:
             moves = np.take_along_axis(random.normal(0, _ROUGH_BOUNDARY, edges.shape), distinct, 1)
             edges = np.sort(edges + moves, axis=1)
         spans = {name: edges[:, at : at + 2] for at, name in enumerate(self._network.spoken)}
-        return Placed(rows, times[rows], self._placement(spans, _gaps(times)[rows]))
+        return Placed(rows, times[rows], self._placement(spans, self._gaps(times)[rows]))
 
     def from_nuclei(
         self, clip: Clip, excerpt: Excerpt, times: Floats, random: Generator | None = None
     ) -> Placed:
         """Every plane before the nucleus gets all the consonants before it, and likewise after."""
         rows = clip.owns(times)
-        nuclei, gaps = clip.frames(times[rows]), _gaps(times)[rows]
+        nuclei, gaps = clip.frames(times[rows]), self._gaps(times)[rows]
         if random:
             moves = random.normal(0, _ROUGH_NUCLEUS, len(rows))
             nuclei, gaps = nuclei + moves, gaps + moves[:, None] * [1, -1]
-        edges = first_pass.estimate_bounds(excerpt.heard(), nuclei, gaps)
+        edges = first_pass.estimate_bounds(excerpt.heard(), nuclei, gaps, self._settings)
         sides = [int(np.sign(at - self._nucleus)) + 1 for at in range(len(self._network.spoken))]
         spans = {
             name: edges[:, at : at + 2]
@@ -96,7 +102,9 @@ class Placer:
 
     def from_audio(self, clip: Clip, excerpt: Excerpt) -> Placed:
         silent = not np.ptp(excerpt.mel()) > 0.01
-        found = np.zeros(0) if silent else first_pass.detect_nuclei(excerpt.heard()[1])
+        found = (
+            np.zeros(0) if silent else first_pass.detect_nuclei(excerpt.heard()[1], self._settings)
+        )
         return self.from_nuclei(clip, excerpt, (clip.start + found / FRAME_RATE).round(6))
 
     def _placement(self, spans: dict[str, Floats], gaps: Floats) -> Placement:
@@ -105,10 +113,10 @@ class Placer:
                 spans[unit] = np.column_stack([inside[0][:, 0], inside[-1][:, 1]])
         return Placement(spans, gaps)
 
-
-def _gaps(times: Floats) -> Floats:
-    between = np.diff(times, prepend=-np.inf, append=np.inf) * FRAME_RATE
-    return np.minimum(np.column_stack([between[:-1], between[1:]]), FURTHEST_NEIGHBOUR)
+    def _gaps(self, times: Floats) -> Floats:
+        between = np.diff(times, prepend=-np.inf, append=np.inf) * FRAME_RATE
+        gaps = np.column_stack([between[:-1], between[1:]])
+        return np.minimum(gaps, self._settings.furthest_neighbour)
 
 
 def speaker_norms(
@@ -129,6 +137,15 @@ def speaker_norms(
     if narrowest is not None and (spread < _NARROWER * narrowest).mean() >= 0.25:
         mean[:] = np.nan
     return mean, spread if measurement.by_speaker == "normalised" else np.ones_like(spread)
+
+
+def outside(values: Track, limits: Limits | None) -> Bools:
+    """Rows × columns: the values that are too far from what was learned to be evidence."""
+    if limits is None:
+        return np.zeros(values.shape, bool)
+    if limits.low.shape != values.shape[1:]:
+        raise SylkError("a measurement has other columns than in training. Train the model again")
+    return limits.excludes(values)
 
 
 def _rows_of(speakers: Sequence[str]) -> list[Ints]:

@@ -2,23 +2,28 @@
 
 import warnings
 from collections import Counter
-from collections.abc import Callable, Sequence
-from os.path import commonpath
+from collections.abc import Sequence
+from os.path import abspath, commonpath
 from pathlib import Path
 from typing import TYPE_CHECKING, NamedTuple
 
+lazy import numpy as np
+
+from sylkdsl.errors import Note, SylkError, require_choice
 from sylkdsl.formats.context_labels import Level, read_labels
-from sylkdsl.formats.files import replacing
+from sylkdsl.formats.outputs import OutputFile, OutputFolder
 from sylkdsl.formats.question_file import read_questions, unreadable_lines
-from sylkdsl.questions.dialects import Dialect, Written
+from sylkdsl.questions.dialects import DIALECTS, Dialect, Written
 from sylkdsl.questions.findings import Finding
 from sylkdsl.spelling import counted
+lazy from sylkdsl.formats.spec_file import SpecSource, load
 
 if TYPE_CHECKING:
     from sylkdsl.questions.matching import Matrix
     from sylkdsl.questions.survey import Survey
 
-Note = Callable[[str], None]
+ANSWERS = "answers"
+"""The kind of output."""
 
 
 class Answers(NamedTuple):
@@ -29,17 +34,25 @@ class Answers(NamedTuple):
     """Each label file's."""
     dialect: Dialect
 
-    def save(self, path: str | Path) -> None:
-        """To one `.npy` file, or to a folder with one for each label file."""
-        import numpy as np
+    def save(self, path: str | Path, *, overwrite: bool = False) -> None:
+        """To one `.npy` file, or to a folder with one for each label file.
 
-        path, parts = Path(path), {Path(path): slice(None)}
-        if path.is_dir() or not path.suffix:
-            root = commonpath([each.resolve().parent for each in self.rows])
-            names = (each.resolve().relative_to(root).with_suffix(".npy") for each in self.rows)
-            parts = dict(zip(map(path.joinpath, names), self.rows.values(), strict=True))
-        for target, rows in parts.items():
-            with replacing(target) as stream:
+        Without `overwrite`, only unchanged answers are replaced.
+        """
+        path = Path(path)
+        if path.suffix and not path.is_dir():
+            with OutputFile(path, ANSWERS, overwrite=overwrite).open() as stream:
+                np.save(stream, self.matrix)
+            return
+        sources = [Path(abspath(source)) for source in self.rows]  # noqa: PTH100 - links stay
+        root = commonpath([source.parent for source in sources])
+        targets = [path / source.relative_to(root).with_suffix(".npy") for source in sources]
+        if len(set(targets)) < len(targets):
+            raise SylkError("two label files differ only in their suffix, so their answers clash")
+        folder = OutputFolder(path, ANSWERS, overwrite=overwrite)
+        folder.require_free(targets)
+        for target, rows in zip(targets, self.rows.values(), strict=True):
+            with folder.open(target) as stream:
                 np.save(stream, self.matrix[rows])
 
 
@@ -56,11 +69,14 @@ def match(
     questions = read_questions(Path(hed))
     for_hhed = all("*" in p and not each.numeric for each in questions for p in each.patterns)
     dialect = dialect or ("hts" if for_hhed else "nnmnkwii")
+    require_choice("the dialect", dialect, DIALECTS)
     matcher = Matcher(questions, dialect)
     if left_out := len(questions) - len(matcher.questions):
         note(f"HHEd has no `CQS`, so {counted(left_out, 'question')} got no column")
     texts, rows = list[str](), {}
-    for path, found in read_labels(labels, level):
+    for path, found in read_labels(labels, level, note, as_htk=dialect == "hts"):
+        if path in rows:
+            raise SylkError(f"{path} is given twice")
         rows[path] = slice(len(texts), len(texts) + len(found))
         texts += found
     return Answers(matcher.match(texts), [each.name for each in matcher.questions], rows, dialect)
@@ -74,7 +90,7 @@ def survey_of(questions: Sequence[Written], labels: str | Path | None, note: Not
         layout = likeliest_layout(questions)
         note(f"the questions fit {layout.source}. If yours is another, show it with --labels")
         return Survey(questions, layout, sampled=False)
-    texts = [label for _, found in read_labels(labels, "phone") for label in found]
+    texts = [label for _, found in read_labels(labels, "phone", note) for label in found]
     layout, misfits = infer_layout(texts, "this layout")
     if misfits:
         note(
@@ -94,15 +110,16 @@ def findings_of(survey: Survey) -> list[Finding]:
 def audit(
     hed: str | Path,
     labels: str | Path | None = None,
-    spec: str | Path | None = None,
+    spec: SpecSource | None = None,
     alphabet: str | None = None,
     note: Note = warnings.warn,
 ) -> list[Finding]:
     """The worst first."""
+    if alphabet and not spec:
+        raise SylkError("an alphabet is one of a spec's, so it needs the spec too")
     survey = survey_of(read_questions(Path(hed)), labels, note)
     findings = [*findings_of(survey), *unreadable_lines(Path(hed))]
     if spec and survey.phones:
-        from sylkdsl.formats.spec_file import load
         from sylkdsl.jobs.transcripts import best_fit, candidate_alphabets
         from sylkdsl.questions.class_audit import audit_against
 

@@ -5,25 +5,43 @@ from itertools import islice
 from pathlib import Path
 
 from sylkdsl.errors import SylkError
+from sylkdsl.evidence import reasoner as reasoning
+from sylkdsl.evidence.engine import Rule
 from sylkdsl.evidence.inputs import EvidenceError
-from sylkdsl.evidence.reasoner import Reasoner
 from sylkdsl.evidence.result import Result
+from sylkdsl.files import read_text
 from sylkdsl.formats import network_json
 from sylkdsl.formats.evidence_lines import read_records
-from sylkdsl.formats.files import read_text
 from sylkdsl.model.network import Network
+from sylkdsl.model.spec import Spec
+lazy from sylkdsl.formats.spec_file import load
 
 _LINES_AT_ONCE = 2_000
 
+type NetworkSource = Network | Spec | str | Path
 
-def load_network(source: str | Path, alphabet: str | None = None) -> Network:
-    """The network of a `network.json`, of the folder that holds one, or of a spec."""
-    path = Path(source)
-    if (path / "network.json").is_file():
+
+class Reasoner(reasoning.Reasoner):
+    """Combines tests' evidence over a network, or over that of whatever `load_network` takes.
+
+    Make it once: it keeps what it has worked out. With `likelihoods`, the evidence is each class's
+    likelihood, on any scale, and not its mass.
+    """
+
+    def __init__(
+        self, network: NetworkSource, rule: Rule = "constrained", *, likelihoods: bool = False
+    ) -> None:
+        super().__init__(load_network(network), rule, likelihoods=likelihoods)
+
+
+def load_network(source: NetworkSource, alphabet: str | None = None) -> Network:
+    """The network of a spec, of a `network.json`, or of the folder that holds one."""
+    if isinstance(source, Network):
+        return source
+    path = None if isinstance(source, Spec) else Path(source)
+    if path and (path / "network.json").is_file():
         path /= "network.json"
-    if path.suffix.lower() != ".json":
-        from sylkdsl.formats.spec_file import load  # a compiled network needs no parser
-
+    if path is None or path.suffix.lower() != ".json":
         spec = load(source)
         return spec.network.respelled(spec.alphabet(alphabet).spell)
     if alphabet:
@@ -32,7 +50,7 @@ def load_network(source: str | Path, alphabet: str | None = None) -> Network:
 
 
 def reason_over(
-    reasoner: Reasoner, text: str, name: str = "<evidence>"
+    reasoner: reasoning.Reasoner, text: str, name: str = "<evidence>"
 ) -> Iterator[tuple[int, Result]]:
     """The result for each line of evidence, with the line's number."""
     if not text.strip():

@@ -5,12 +5,14 @@ from itertools import groupby
 from pathlib import Path
 
 from sylkdsl.errors import SylkError
-from sylkdsl.formats.files import refuse_to_replace, write_file
+from sylkdsl.formats.outputs import writers_for_each
 from sylkdsl.formats.results import slf_text, textgrid_text
 from sylkdsl.jobs.classify import Classifier
 from sylkdsl.jobs.options import DataOptions
 from sylkdsl.learning.model import TABLE
 
+RESULTS = "classified syllables"
+"""The kind of output."""
 SUFFIXES = {"textgrid": ".TextGrid", "slf": ".slf"}
 
 
@@ -28,24 +30,21 @@ def write_for_each(
     if TABLE in classifier.model.panels:
         raise SylkError("the rows of a table have no times, so write them as text, JSON or CSV")
     recordings = classifier.recordings(source, options)
-    targets = {}
-    if not callable(output):
-        in_folder = source.is_dir() or output.is_dir() or not output.suffix
-        for each in recordings:
-            targets[each] = output / each.name.with_suffix(SUFFIXES[form]) if in_folder else output
-        if not overwrite:
-            refuse_to_replace(targets.values(), [each.path for each in recordings], "UTTERANCE=")
-    elif len(recordings) > 1:
-        raise SylkError("several recordings need a folder to be written to: add -o DIR")
-    by_path = {each.path: each for each in recordings}
+    writers = writers_for_each(
+        [recording.name.with_suffix(SUFFIXES[form]) for recording in recordings],
+        output,
+        RESULTS,
+        from_folder=source.is_dir(),
+        overwrite=overwrite,
+        inputs=[recording.path for recording in recordings],
+    )
+    by_path = {each.path: (each, write) for each, write in zip(recordings, writers, strict=True)}
     for path, batches in groupby(classifier.of_recordings(recordings, options), lambda b: b.file):
         syllables = [each for batch in batches for each in batch.syllables()]
-        seconds = by_path[path].header.seconds
+        recording, write = by_path[path]
+        seconds = recording.header.seconds
         if form == "slf":
             text = slf_text(syllables, path.stem, seconds, members)
         else:
             text = textgrid_text(syllables, classifier.model.network.planes, seconds)
-        if callable(output):
-            output(text)
-        else:
-            write_file(targets[by_path[path]], text)
+        write(text)

@@ -1,6 +1,7 @@
 """A first spec, from a list of phones, a lexicon or a corpus."""
 
 import re
+import unicodedata
 from collections import Counter
 from collections.abc import Iterable, Iterator, Sequence
 from itertools import groupby, pairwise
@@ -9,8 +10,6 @@ from pathlib import Path
 from sylkdsl.diagnostics import Source
 from sylkdsl.errors import SylkError
 from sylkdsl.formats import lexicon
-from sylkdsl.formats.files import read_text
-from sylkdsl.formats.labels import MANY_IN_ONE, OWN_FILE, files_in, find_labels
 from sylkdsl.formats.spec_file import check_text
 from sylkdsl.formats.spec_writing import (
     PAUSES,
@@ -21,8 +20,8 @@ from sylkdsl.formats.spec_writing import (
     plain_name,
     wrapped,
 )
-from sylkdsl.formats.tiers import stretches
 from sylkdsl.jobs.options import DEFAULTS, DataOptions
+from sylkdsl.jobs.transcripts import Grids, index_or_text
 from sylkdsl.model.inventory import String, slashed, written
 from sylkdsl.model.ipa import FEATURES, features_of
 from sylkdsl.spelling import listed, normalise, quoted
@@ -32,6 +31,10 @@ Features = dict[str, dict[str, str]]
 
 _MARKED = re.compile("([ˈˌ]?)(.*?)((?<=\\D)\\d|[˥˦˧˨˩]*)")
 _STRESSES = {"ˈ": "primary", "ˌ": "secondary"}
+_REPEATS_IN_A_LIST = 0.2
+"""Of its phones, at most. They are slips, and a lexicon has far more."""
+_LONGEST_LABEL = 3
+"""Letters, in the usual alphabets that are not IPA."""
 _LEAST_WORDS = 5
 """With fewer, their clusters say too little about the language's."""
 
@@ -59,6 +62,8 @@ def new_spec(
     pauses = [label for label in dict.fromkeys(labels) if label.lower() in PAUSES]
     split = {x: _unmarked(x) for x in dict.fromkeys(labels) if x not in pauses}
     features = _features(split.values(), [*map(normalise, vowels)], options)
+    if strays := [vowel for vowel in map(normalise, vowels) if vowel not in features]:
+        raise SylkError(f"these vowels are not among the phones: {listed(quoted(strays))}")
     if not features:
         raise SylkError(f"{source} holds no phones")
     peaks = [
@@ -87,25 +92,55 @@ def new_spec(
 
 def _read(path: Path, options: DataOptions) -> tuple[list[str], list[list[str]]]:
     """Every label, and the words if there are any."""
-    if path.is_dir() or path.suffix.lower() in (*OWN_FILE, *MANY_IN_ONE):
-        readers = find_labels(
-            files_in(path) if path.is_dir() else [path], lambda _: 16_000
-        ).values()
-        words = [
-            [e.text for e in s.intervals]
-            for p, read in readers
-            for s in stretches(read(), str(p), options.tiers)
-        ]
-    else:
-        text = normalise(read_text(path))
-        tokens = re.sub(r"(?m)(^|\s)#.*|,", " ", text).split()
-        # In a list no phone stands twice, and in a lexicon some must.
-        if len(set(tokens)) == len(tokens):
-            return tokens, []
-        words = [
-            line.labels for line in lexicon.parse(text, str(path), lambda _: False) if line.labels
-        ]
+    found = index_or_text(path, options)
+    if not isinstance(found, str):
+        words = [word.labels for word in Grids(found, options).words()]
+        return [label for word in words for label in word], words
+    uncommented = re.sub(r"(?m)(^|\s)(#|;;;).*|,", " ", normalise(found))
+    rows = [fields for line in uncommented.split("\n") if (fields := line.split())]
+    if _is_phone_list(rows):
+        if len(rows) > 1 and max(map(len, rows)) > 1:
+            options.note(f"{path} is read as a list of phones, since its lines start with no words")
+        return [phone for row in rows for phone in row], []
+    entries = [line for line in lexicon.parse(found, str(path), lambda _: False) if line.labels]
+    words = [entry.labels for entry in entries]
+    run_together = [
+        e for e in entries if len(e.labels) == 1 and _is_word(e.labels[0], _LONGEST_LABEL)
+    ]
+    if 2 * len(run_together) > len(entries):
+        raise SylkError(
+            f"{path}: the phones of `{run_together[0].word}` and the others are run together, as "
+            f"in `{run_together[0].labels[0]}`. Put spaces between them"
+        )
     return [label for word in words for label in word], words
+
+
+def _is_phone_list(rows: list[list[str]]) -> bool:
+    """A lexicon's lines start with words, or else use their few phones again and again."""
+    later = [field for row in rows for field in row[1:]]
+    if not later:
+        return True
+    if any(re.fullmatch("/.+/", field) for field in later):
+        return False
+    phones = set(later)
+    are_ipa = all(_is_ipa(phone) for phone in phones)
+    longest = 1 if are_ipa else max(len(_unmarked(phone)[1]) for phone in phones)
+    words = sum(
+        row[0] not in phones and _is_word(row[0], min(longest, _LONGEST_LABEL)) for row in rows
+    )
+    repeats = len(later) - len(phones)
+    has_repeats = len(rows) > 1 and repeats > max(1, _REPEATS_IN_A_LIST * len(later))
+    return 2 * words <= len(rows) and not (has_repeats and min(map(len, rows)) > 1)
+
+
+def _is_word(field: str, longest_phone: int) -> bool:
+    is_in_another_script = unicodedata.category(field[0]) == "Lo"
+    is_long = len(_unmarked(field)[1]) > longest_phone
+    return (is_long or is_in_another_script) and not _is_ipa(field)
+
+
+def _is_ipa(label: str) -> bool:
+    return label.lower() in PAUSES or features_of(_unmarked(label)[1]) is not None
 
 
 def _unmarked(label: str) -> tuple[str, str, str]:
@@ -129,7 +164,7 @@ def _features(
         p: values or ({"manner": "vowel"} if p in bearers else {}) for p, values in known.items()
     }
     for phone in (
-        each for each in vowels if each in features and features[each]["manner"] != "vowel"
+        each for each in vowels if each in features and features[each].get("manner") != "vowel"
     ):
         features[phone]["syllabic"] = "+syllabic"
     for is_vowel in (True, False):
@@ -179,7 +214,7 @@ def _syllable(
             options.note(
                 "no phone is known to be a vowel. Name them with --vowels, to get syllables"
             )
-        yield "\nconstituent peak = any"
+        yield from ["", "constituent peak = any"]
         return
     by_feature = set(peaks) == {
         p for p, values in features.items() if values.get("manner") == "vowel"

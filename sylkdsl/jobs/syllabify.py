@@ -1,5 +1,6 @@
 """Marking syllables in a lexicon or in TextGrids, and counting the words that parse."""
 
+import warnings
 from collections.abc import Callable, Iterator
 from itertools import groupby, pairwise
 from pathlib import Path
@@ -7,17 +8,20 @@ from typing import NamedTuple
 
 from attrs import Factory, define, evolve
 
-from sylkdsl.errors import SylkError
+from sylkdsl.errors import Note
+from sylkdsl.files import lines
 from sylkdsl.formats import textgrid
-from sylkdsl.formats.files import lines, refuse_to_replace, write_file
+from sylkdsl.formats.corpus_index import Utterance
 from sylkdsl.formats.lexicon import SYLLABLE_MARK
+from sylkdsl.formats.outputs import OutputFile, writers_for_each
 from sylkdsl.formats.textgrid import Interval
 from sylkdsl.formats.tiers import Stretch, TierChoice
-from sylkdsl.jobs.options import Progress, no_progress
+from sylkdsl.jobs.options import DataOptions, Progress, no_progress
 from sylkdsl.jobs.transcripts import Grids, Lexicon, Word, open_labelled
-from sylkdsl.jobs.words import Parse, WordParser
+from sylkdsl.jobs.words import UNKNOWN_LABEL, Parse, WordParser
 from sylkdsl.model.spec import Spec
 from sylkdsl.spelling import counted, listed, unique_names
+lazy from sylkdsl.formats.spec_file import SpecSource, load
 
 SYLLABLE_TIER = "syllables"
 UNPARSED = "?"
@@ -43,7 +47,9 @@ class Coverage:
     def count(self, word: Word, parse: Parse) -> None:
         self.total += parse.is_word
         if parse.failure:
-            self.failures.append(Unparsed(word, *parse.failure))
+            reason, cluster = parse.failure
+            placed = word.at_label(cluster) if reason == UNKNOWN_LABEL else word
+            self.failures.append(Unparsed(placed, reason, cluster))
 
     def note_failures(self, note: Callable[[str], None]) -> None:
         if self.failures:
@@ -70,18 +76,36 @@ class Coverage:
 
 
 def coverage(
-    spec: Spec, source: str | Path, alphabet: str | None = None, tiers: TierChoice = _ANY_TIERS
+    spec: SpecSource,
+    source: str | Path,
+    alphabet: str | None = None,
+    tiers: TierChoice = _ANY_TIERS,
+    *,
+    note: Note = warnings.warn,
 ) -> Coverage:
-    """Which words of a lexicon, a TextGrid or a folder of TextGrids the spec parses."""
-    transcripts = open_labelled(spec, Path(source), alphabet, tiers)
-    parser, found = WordParser(spec, transcripts.alphabet), Coverage(transcripts.alphabet.name)
+    """Which words of a lexicon, a TextGrid or a folder of TextGrids the spec parses.
+
+    A spec with no constituents, as from `import_spec`, is only asked whether it knows their phones.
+    """
+    spec = load(spec)
+    options = DataOptions(alphabet=alphabet, tiers=tiers, note=note)
+    transcripts = open_labelled(spec, Path(source), options)
+    found = Coverage(transcripts.alphabet.name)
+    if spec.network.spoken:
+        parser = WordParser(spec, transcripts.alphabet)
+        for word in transcripts.source.words():
+            found.count(word, parser.parse(word.labels))
+        return found
+    note("the spec has no syllable yet, so a word counts as parsed if its phones are known")
     for word in transcripts.source.words():
-        found.count(word, parser.parse(word.labels))
+        found.total += 1
+        if unknown := next(filter(transcripts.unknown.__contains__, word.labels), None):
+            found.failures.append(Unparsed(word.at_label(unknown), UNKNOWN_LABEL, unknown))
     return found
 
 
 def syllabify(
-    spec: Spec,
+    spec: SpecSource,
     source: str | Path,
     output: str | Path | Callable[[str], object],
     alphabet: str | None = None,
@@ -89,68 +113,65 @@ def syllabify(
     *,
     overwrite: bool = False,
     progress: Progress = no_progress,
+    note: Note = warnings.warn,
 ) -> Coverage:
     """Write the source again with its syllables, to a file, a folder or a function.
 
-    A word that does not parse is kept and marked. No input file is replaced without `overwrite`.
+    A word that does not parse is kept and marked. Without `overwrite`, only an unchanged output of
+    this call is replaced.
     """
-    source = Path(source)
-    transcripts = open_labelled(spec, source, alphabet, tiers)
+    spec, source = load(spec), Path(source)
+    options = DataOptions(alphabet=alphabet, tiers=tiers, note=note)
+    output = output if callable(output) else Path(output)
+    transcripts = open_labelled(spec, source, options, skip=None if callable(output) else output)
     transcripts.require_known_labels()
     parser, found = WordParser(spec, transcripts.alphabet), Coverage(transcripts.alphabet.name)
     read = transcripts.source
-    assert isinstance(read, Lexicon | Grids)
-    root = source if source.is_dir() else source.parent
-    names = (
-        {source: Path(source.name)}
-        if isinstance(read, Lexicon)
-        else {path: Path(f"{path.relative_to(root)}.TextGrid") for path in read.paths}
+    if isinstance(read, Lexicon):
+        if not callable(output):
+            path = output / source.name if output.is_dir() else output
+            output = OutputFile(path, "lexicon", overwrite=overwrite, inputs=[source]).write
+        output(_marked_lexicon(read, parser, found))
+        return found
+    assert isinstance(read, Grids)
+    writers = writers_for_each(
+        [read.name(utterance, ".TextGrid") for utterance in read.utterances],
+        output,
+        "syllable tiers",
+        from_folder=source.is_dir(),
+        overwrite=overwrite,
+        inputs={*map(read.file, read.utterances)},
     )
-    into_folder = source.is_dir() or len(names) > 1
-    if callable(output) and into_folder:
-        raise SylkError("several TextGrids need a folder to be written to: add -o DIR")
-    targets = {}
-    if not callable(output):
-        output = Path(output)
-        into_folder |= output.is_dir() or (isinstance(read, Grids) and not output.suffix)
-        targets = {path: output / name if into_folder else output for path, name in names.items()}
-        if not overwrite:
-            refuse_to_replace(targets.values(), [source], f" {SYLLABLE_MARK} ")
-    with progress("Syllabifying", len(names)) as step:
-        for path in names:
-            if isinstance(read, Lexicon):
-                text = _marked_lexicon(read, parser, found)
-            else:
-                text = textgrid.dumps(_marked_grid(read, path, spec, parser, found))
-            if callable(output):
-                output(text)
-            else:
-                write_file(targets[path], text)
+    with progress("Syllabifying", len(writers)) as step:
+        for utterance, write in zip(read.utterances, writers, strict=True):
+            write(textgrid.dumps(_marked_grid(read, utterance, spec, parser, found)))
             step()
     return found
 
 
 def _marked_lexicon(lexicon: Lexicon, parser: WordParser, found: Coverage) -> str:
     rows = []
-    for number, (text, head, labels, comment) in enumerate(lexicon.lines, 1):
-        body = ""
-        if labels:
-            parse = parser.parse(labels)
-            body = parser.marked(parse, SYLLABLE_MARK)
-            if parse.failure:
-                found.count(Word(text, labels, lexicon.path, number), parse)
-                note = " # does not parse: {} {}".format(*parse.failure)
-                comment += "" if note in comment else note
-            else:
-                found.total += parse.is_word
-        rows.append(head + body + comment)
+    for number, line in enumerate(lexicon.lines, 1):
+        if not line.labels:
+            rows.append(line.tail)
+            continue
+        parse = parser.parse(line.labels)
+        row = line.with_phones(parser.marked(parse, SYLLABLE_MARK))
+        if parse.failure:
+            found.count(Word(line.word, line.labels, lexicon.path, number), parse)
+            comment = " # does not parse: {} {}".format(*parse.failure)
+            if comment not in line.tail:
+                row += comment
+        else:
+            found.total += parse.is_word
+        rows.append(row)
     return lines(rows)
 
 
 def _marked_grid(
-    grids: Grids, path: Path, spec: Spec, parser: WordParser, found: Coverage
+    grids: Grids, utterance: Utterance, spec: Spec, parser: WordParser, found: Coverage
 ) -> textgrid.TextGrid:
-    grid, words = grids.read(path)
+    grid, words = grids.read(utterance)
     tiers: dict[str | None, list[Interval]] = {name: [] for name in [None, *spec.network.planes]}
     for word, stretch in words:
         parse = parser.parse(word.labels)

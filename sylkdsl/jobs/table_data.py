@@ -1,6 +1,6 @@
 """A table of measurements, with a syllable in each row."""
 
-from collections import Counter
+from collections import Counter, defaultdict
 from collections.abc import Iterator, Mapping
 from itertools import chain, compress
 from pathlib import Path
@@ -9,70 +9,106 @@ import numpy as np
 
 from sylkdsl.acoustics.excerpt import logged
 from sylkdsl.acoustics.spectra import Track
-from sylkdsl.errors import SylkError
-from sylkdsl.evidence.arrays import Ints
-from sylkdsl.formats.audio import SUFFIXES
-from sylkdsl.formats.files import existing
+from sylkdsl.errors import Note, SylkError
+from sylkdsl.evidence.arrays import Bools, Ints
+from sylkdsl.files import existing
+from sylkdsl.formats.corpus_index import is_sound
 from sylkdsl.formats.tables import Table
-from sylkdsl.jobs.measuring import finished, narrowest_spread
+from sylkdsl.jobs.measuring import finished, narrowest_spread, note_narrow, outside
+from sylkdsl.jobs.options import DataOptions
 from sylkdsl.jobs.syllabify import Coverage, Unparsed
 from sylkdsl.jobs.transcripts import Transcripts, Word, candidate_alphabets
 from sylkdsl.jobs.words import WordParser
-from sylkdsl.model.spec import Spec
+from sylkdsl.learning.model import Model
+from sylkdsl.model.processes import Measurement
+from sylkdsl.model.spec import RuntimeSpec
+from sylkdsl.spelling import counted, listed
 
 
 class TableData:
+    """The values of each measurement that reads columns, as rows × columns.
+
+    Given a `model`, a value that it could not use is missing, and `options.note` is told.
+    """
+
     def __init__(
-        self,
-        spec: Spec,
-        path: Path,
-        label: str | None,
-        speaker: str | None,
-        narrowest: Mapping[str, Track] | None = None,
+        self, spec: RuntimeSpec, path: Path, options: DataOptions, model: Model | None = None
     ) -> None:
         self._spec = spec
-        self._label = label
-        if existing(path).is_dir() or path.suffix.lower() in SUFFIXES:
+        self._label = options.label
+        if existing(path).is_dir() or is_sound(path):
             raise SylkError(f"this model was trained on a table, and {path} is none")
-        processes = {n: p for n, p in spec.used_processes.items() if all(m.is_column for m in p)}
-        if not processes:
+        options.refuse(f"{path} is a table", "tiers", "channel")
+        used = spec.used_processes
+        self.processes = [name for name in used if all(m.is_column for m in used[name])]
+        if not self.processes:
             raise SylkError(
                 f'{path} is no folder, and no test of the spec uses a table\'s `column("...")`'
             )
-        measurements = [each for process in processes.values() for each in process]
-        if speaker is None and any(each.by_speaker for each in measurements):
+        measurements = {k: m for n in self.processes for k, m in spec.measurements(n).items()}
+        speaker = options.speaker
+        if speaker is None and any(each.by_speaker for each in measurements.values()):
             raise SylkError(
                 "the spec sets measurements against their speaker: add --speaker COLUMN"
             )
-        columns = dict.fromkeys(str(name) for each in measurements for name in each.arguments)
-        self.table = Table(path, [*columns, *filter(None, [label, speaker])])
+        columns = dict.fromkeys(str(name) for m in measurements.values() for name in m.arguments)
+        self.table = Table(path, [*columns, *filter(None, [options.label, speaker])])
         self.speakers = self.table.texts(speaker) if speaker else [""] * len(self.table.lines)
         if speaker and "" in self.speakers:
             raise SylkError(
                 f"{path}:{self.table.lines[self.speakers.index('')]}: `{speaker}` is empty"
             )
         numbers = {name: self.table.numbers(name) for name in columns}
-        blank = np.flatnonzero(np.isnan([*numbers.values()]).all(axis=0))
-        self.blank_lines = [self.table.lines[row] for row in blank]
-        self.values: dict[str, list[Track]] = {name: [] for name in processes}
+        self.unnormalised = {
+            key: logged(np.column_stack([numbers[str(name)] for name in each.arguments]), each)
+            for key, each in measurements.items()
+        }
+        self.values: dict[str, Track] = {}
         self.narrowest: dict[str, Track] = {}
-        self.too_narrow: list[str] = []
-        for name, at, each in ((n, *e) for n, p in processes.items() for e in enumerate(p)):
-            raw = logged(np.column_stack([numbers[str(c)] for c in each.arguments]), each)
-            values = finished(raw, each, self.speakers, (narrowest or {}).get(f"{name}/{at}"))
-            self.values[name].append(values)
-            if each.by_speaker:
-                self.narrowest[f"{name}/{at}"] = narrowest_spread(raw, self.speakers)
-                self.too_narrow += compress(
-                    self.speakers, np.isnan(values).sum(1) > np.isnan(raw).sum(1)
-                )
+        if model:
+            self._screen(measurements, model, options.note)
+            blank = np.isnan([*numbers.values()]).all(axis=0)
+            self._note_rows(blank, "with no measurement, and so only the prior", options.note)
+            return
+        for key, measurement in measurements.items():
+            self.values[key] = finished(self.unnormalised[key], measurement, self.speakers)
+            if measurement.by_speaker:
+                self.narrowest[key] = narrowest_spread(self.unnormalised[key], self.speakers)
 
-        if narrowest:
-            # If one measurement shows a speaker's sample to be narrow, it is so for all.
-            rows = np.isin(self.speakers, self.too_narrow)
-            for name, process in processes.items():
-                for values in compress(self.values[name], (each.by_speaker for each in process)):
-                    values[rows] = np.nan
+    def _screen(self, measurements: Mapping[str, Measurement], model: Model, note: Note) -> None:
+        far_rows: dict[object, Bools] = defaultdict(lambda: np.zeros(len(self.speakers), bool))
+        too_narrow: list[str] = []
+        for key, measurement in measurements.items():
+            limits = model.limits.get(key)
+            raw = self.unnormalised[key]
+            is_far = outside(raw, limits)
+            if measurement.by_speaker:
+                # Any unit may do here. But a 0 for "not measured" would spoil the speaker's mean.
+                is_far = (raw == 0) & (limits.never_zero > 0 if limits else False)
+                raw = np.where(is_far, np.nan, raw)
+            values = finished(raw, measurement, self.speakers, model.narrowest.get(key))
+            too_narrow += compress(self.speakers, np.isnan(values).sum(1) > np.isnan(raw).sum(1))
+            is_far |= outside(values, limits)
+            self.values[key] = np.where(is_far, np.nan, values)
+            for column, rows in zip(measurement.arguments, is_far.T, strict=True):
+                far_rows[column] |= rows
+        # If one measurement shows a speaker's sample to be narrow, it is so for all.
+        narrow_rows = np.isin(self.speakers, too_narrow)
+        for key, measurement in measurements.items():
+            if measurement.by_speaker:
+                self.values[key][narrow_rows] = np.nan
+        note_narrow(too_narrow, note)
+        for name, rows in far_rows.items():
+            remark = f"with `{name}` far outside what was learned, perhaps in another unit,"
+            self._note_rows(rows, f"{remark} so the tests that use it abstain", note)
+
+    def _note_rows(self, rows: Bools, remark: str, note: Note) -> None:
+        if places := [f"{self.table.path}:{line}" for line in compress(self.table.lines, rows)]:
+            note(f"{counted(len(places), 'row')} {remark}: {listed(places, most=3)}")
+
+    def pieces(self, process: str) -> list[Track]:
+        """The values of each of its measurements."""
+        return [self.values[key] for key in self._spec.measurements(process)]
 
     def words(self) -> Iterator[Word]:
         if self._label is None:

@@ -4,13 +4,14 @@ from collections.abc import Iterable
 from pathlib import Path
 
 from sylkdsl.diagnostics import Source
-from sylkdsl.formats.files import read_text, write_file
+from sylkdsl.files import read_text, write_file
 from sylkdsl.formats.spec_file import MOST_SPEC_BYTES
 from sylkdsl.syntax.formatter import formatted
 
 
-def tidy(paths: Iterable[str | Path], write: bool = True) -> list[Path]:
+def tidy(paths: str | Path | Iterable[str | Path], write: bool = True) -> list[Path]:
     """The files whose layout differs. If any cannot be parsed, none is written."""
+    paths = [paths] if isinstance(paths, str | Path) else paths
     files = [
         f for p in map(Path, paths) for f in (sorted(p.rglob("*.sylk")) if p.is_dir() else [p])
     ]

@@ -1,19 +1,24 @@
 """Training a spec's tests on a corpus or a table."""
 
-from collections.abc import Callable, Sequence
+from collections import defaultdict
+from collections.abc import Callable, Collection, Iterable, Mapping, Sequence
 from pathlib import Path
 from typing import NamedTuple
 
 import numpy as np
 
-from sylkdsl.acoustics.spectra import RATE
+from sylkdsl import spelling
+from sylkdsl.acoustics import front_end
+from sylkdsl.acoustics.excerpt import Instruments
+from sylkdsl.acoustics.front_end import RATE
+from sylkdsl.acoustics.spectra import Track
 from sylkdsl.errors import SylkError
 from sylkdsl.evidence.arrays import Bools, Ints
 from sylkdsl.evidence.engine import Engine
-from sylkdsl.formats.audio import SUFFIXES
+from sylkdsl.files import existing
 from sylkdsl.formats.cache import Cache, digest
-from sylkdsl.formats.files import existing
-from sylkdsl.formats.spec_file import Texts, load_with_texts
+from sylkdsl.formats.corpus_index import is_sound
+from sylkdsl.formats.spec_file import SpecSource, load
 from sylkdsl.jobs.corpus import Recording, find_recordings, note_files, read_references
 from sylkdsl.jobs.corpus_examples import CorpusExamples
 from sylkdsl.jobs.options import DEFAULTS, DataOptions
@@ -21,10 +26,14 @@ from sylkdsl.jobs.syllabify import Coverage
 from sylkdsl.jobs.table_data import TableData
 from sylkdsl.learning import sampling
 from sylkdsl.learning.classifiers import Arrays
+from sylkdsl.learning.limits import Limits, learned_limits, needs_limits
 from sylkdsl.learning.model import TABLE, Model
 from sylkdsl.learning.perceptron import Layers
 from sylkdsl.learning.priors import counted, with_units
 from sylkdsl.learning.training import Examples, Measured, train_panel
+from sylkdsl.model.network import Network
+from sylkdsl.model.spec import RuntimeSpec
+from sylkdsl.spelling import listed
 
 _FOLDS = 5
 _FEW_SYLLABLES = 5_000
@@ -49,8 +58,8 @@ class Prepared(NamedTuple):
 
 
 class Trainer:
-    def __init__(self, spec: str | Path | Texts, options: DataOptions) -> None:
-        self.spec, self._texts = load_with_texts(spec)
+    def __init__(self, spec: SpecSource, options: DataOptions) -> None:
+        self.spec = load(spec)
         self._cache = Cache(options.cache)
         self.progress = options.progress
         self._options = options
@@ -71,25 +80,53 @@ class Trainer:
         speakers = [data.speakers[row] for row in rows]
         engine, truth = self._counted(members[rows])
         measured = {}
-        for name, pieces in data.values.items():
+        for name in data.processes:
+            pieces = data.pieces(name)
             values = np.hstack(pieces)[None, rows]
             measured[name] = Measured(
                 values, tuple(each.shape[1] for each in pieces), digest(values)
             )
+        self._note_untrained(measured, "a table")
         folds = speaker_folds(speakers if len(set(speakers)) > 1 else range(len(rows)), _FOLDS)
         panel = train_panel(engine, Examples(truth, measured, folds), self, "")
+        limits = {
+            key: learned_limits(data.values[key][rows], data.unnormalised[key][rows])
+            for key in data.values
+        }
         return Model(
-            self._texts,
-            self.spec,
-            engine.network,
-            {TABLE: panel},
-            [],
-            "",
-            len(rows),
-            len(set(speakers)),
-            0,
-            data.narrowest,
+            texts=self.spec.texts,
+            spec=self._with_network(engine.network),
+            panels={TABLE: panel},
+            instruments=Instruments(front_end.CURRENT, {}),
+            first_pass=[],
+            nucleus="",
+            syllables=len(rows),
+            speakers=len(set(speakers)),
+            rate=0,
+            narrowest=data.narrowest,
+            limits=limits,
         )
+
+    def _with_network(self, network: Network) -> RuntimeSpec:
+        spec = self.spec
+        return RuntimeSpec(spec.inventory, spec.alphabets, network, spec.used_processes)
+
+    def _note_untrained(self, measured: Collection[str], data: str) -> None:
+        tests = self.spec.network.tests.values()
+        if names := [test.name for test in tests if not {*test.processes} <= {*measured}]:
+            left_out = f"{spelling.counted(len(names), 'test')} left out"
+            self.note(f"{left_out}, which cannot learn from {data}: {listed(names, most=3)}")
+
+    def _limits_of_sound(self, measured: Iterable[Mapping[str, Measured]]) -> dict[str, Limits]:
+        """Over every starting point, and every varied copy."""
+        pieces: dict[str, list[Track]] = defaultdict(list)
+        for process, (values, widths, _) in (pair for each in measured for pair in each.items()):
+            measurements = self.spec.measurements(process).items()
+            parts = np.split(values, np.cumsum(widths)[:-1], axis=2)
+            for (key, measurement), part in zip(measurements, parts, strict=True):
+                if needs_limits(measurement):
+                    pieces[key].extend(part)
+        return {key: learned_limits(np.vstack(copies)) for key, copies in pieces.items()}
 
     def on_corpus(
         self, recordings: list[Recording], givens: Sequence[str] = ("segments", "nuclei")
@@ -104,17 +141,19 @@ class Trainer:
             panels[given] = train_panel(engine, examples, self, f" given {given}")
         self._cache.prune()
         corpus = prepared.corpus
-        rate = min(each.header.rate for each in recordings)
-        counts = len(corpus.members), len(set(corpus.speakers)), rate
+        self._note_untrained(prepared.measured[givens[0]], "sound")
         return Model(
-            self._texts,
-            self.spec,
-            engine.network,
-            panels,
-            prepared.first_pass,
-            corpus.nucleus,
-            *counts,
-            corpus.narrowest,
+            texts=self.spec.texts,
+            spec=self._with_network(engine.network),
+            panels=panels,
+            instruments=corpus.instruments,
+            first_pass=prepared.first_pass,
+            nucleus=corpus.nucleus,
+            syllables=len(corpus.members),
+            speakers=len(set(corpus.speakers)),
+            rate=min(each.header.rate for each in recordings),
+            narrowest=corpus.narrowest,
+            limits=self._limits_of_sound(prepared.measured.values()),
         )
 
     def prepare(self, recordings: list[Recording], givens: Sequence[str]) -> Prepared:
@@ -143,14 +182,14 @@ class Trainer:
         return Engine(counted(network, truth), "constrained"), truth
 
 
-def train(spec: str | Path, data: str | Path, options: DataOptions = DEFAULTS) -> Trained:
+def train(spec: SpecSource, data: str | Path, options: DataOptions = DEFAULTS) -> Trained:
     """`data` is a folder of labelled recordings, or a table."""
     trainer, data = Trainer(spec, options), Path(data)
     if is_table(data):
-        table = TableData(trainer.spec, data, options.label, options.speaker)
+        table = TableData(trainer.spec, data, options)
         members, coverage = table.members(options.alphabet)
         return Trained(trainer.on_table(table, members, np.arange(len(members))), coverage)
-    recordings, coverage = read_references(trainer.spec, find_recordings(data), options)
+    recordings, coverage = read_references(trainer.spec, find_recordings(data, options), options)
     return Trained(trainer.on_corpus(recordings), coverage)
 
 
@@ -162,7 +201,7 @@ def require_enough(members: Ints) -> None:
 
 
 def is_table(data: Path) -> bool:
-    return not existing(data).is_dir() and data.suffix.lower() not in SUFFIXES
+    return not existing(data).is_dir() and not is_sound(data)
 
 
 def speaker_folds(speakers: Sequence[object], count: int) -> list[Bools]:

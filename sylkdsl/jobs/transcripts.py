@@ -1,24 +1,32 @@
 """Words with their labels, from a lexicon or from TextGrids, and the alphabet that they are in."""
 
-from collections import Counter
-from collections.abc import Iterator, Mapping
+from collections import Counter, defaultdict
+from collections.abc import Collection, Iterator, Mapping, Sequence
 from functools import cache, partial
-from glob import escape
 from itertools import chain
 from pathlib import Path
 from typing import NamedTuple, Protocol
 
 from sylkdsl.errors import SylkError
-from sylkdsl.formats import lexicon, textgrid
-from sylkdsl.formats.files import read_text
-from sylkdsl.formats.labels import MANY_IN_ONE, OWN_FILE, Reader, files_in, find_labels
-from sylkdsl.formats.tiers import Stretch, TierChoice, stretches
+from sylkdsl.files import decode, read_bytes
+from sylkdsl.formats import lexicon, textgrid, trigraphs
+from sylkdsl.formats.corpus_index import (
+    LABEL_SUFFIXES,
+    CorpusIndex,
+    LabelSource,
+    Utterance,
+    index_labels,
+)
+from sylkdsl.formats.folders import note_paths
+from sylkdsl.formats.labels import read_textgrid
+from sylkdsl.formats.tiers import Stretch, Tiers, find_tiers, stretches
 from sylkdsl.jobs.options import DataOptions
 from sylkdsl.model.alphabet import Alphabet
-from sylkdsl.model.spec import Spec
-from sylkdsl.spelling import contrast, counted, listed, look_alike, quoted
+from sylkdsl.model.spec import RuntimeSpec
+from sylkdsl.spelling import contrast, counted, listed, look_alike, normalise, quoted
 
 _MOST_LABELS_SHOWN = 20
+_MAUS_PAUSES = "<p:>", "<p>"
 
 
 class Word(NamedTuple):
@@ -27,10 +35,16 @@ class Word(NamedTuple):
     file: Path
     line: int | None = None
     time: float | None = None
+    starts: Sequence[float] = ()
+    """Of each label, in an aligned corpus."""
 
     @property
     def place(self) -> str:
         return f"{self.file}:{self.line}" if self.line else f"{self.file} at {self.time:g} s"
+
+    def at_label(self, label: str) -> Word:
+        """The same word, placed at the time of one of its labels."""
+        return self._replace(time=self.starts[self.labels.index(label)]) if self.starts else self
 
 
 class Lexicon:
@@ -49,67 +63,120 @@ class Lexicon:
 
 
 class Grids:
-    """Aligned labels. They are read anew on each pass, so a corpus of any size fits in memory."""
+    """Aligned labels. They are read anew on each pass, so a corpus of any size fits in memory.
 
-    def __init__(self, readers: Mapping[Path, tuple[Path, Reader]], tiers: TierChoice) -> None:
-        self._readers = readers
-        self._tiers = tiers
-        self.paths = list(readers)
-        """Each utterance's path, without a suffix."""
+    Making it reads them all once, which refuses any that are faulty and notes what was assumed.
+    """
+
+    def __init__(
+        self,
+        index: CorpusIndex,
+        options: DataOptions,
+        alphabets: Collection[Alphabet] = (),
+        planes: Collection[str] = (),
+    ) -> None:
+        """A label that none of the `alphabets` knows is read as Praat or WebMAUS means it."""
+        options.refuse(f"{index.root} holds aligned labels, and is no table", "label", "speaker")
+        self.root, self.utterances = index
+        self._choice = options.tiers
+        self._planes = planes
         self.pauses: set[str] = set()
         """The labels of pauses, once the alphabet is known."""
+        written = Counter[str]()
+        files_by_remark = defaultdict(list)
+        for utterance in self.utterances:
+            _, tiers, remarks = self._tiers(utterance)
+            written.update(interval.text for interval in tiers.phones.items)
+            for remark in dict.fromkeys(remarks):
+                files_by_remark[remark].append(_source(utterance).file)
+        for remark, files in files_by_remark.items():
+            note_paths(files, "utterance", remark, options.note)
+        self._respelled: dict[str, str] = {}
+        self._counts = Counter[str]()
+        for text, count in written.items():
+            label = normalise(text.strip())
+            if not any(alphabet.knows(label) for alphabet in alphabets):
+                meant = "" if label in _MAUS_PAUSES else normalise(trigraphs.to_unicode(label))
+                self._respelled[label] = meant
+            self._counts[self._respelled.get(label, label)] += count
+        del self._counts[""]
 
-    def file(self, utterance: Path) -> Path:
-        return self._readers[utterance][0]
+    def _tiers(self, utterance: Utterance) -> tuple[textgrid.TextGrid, Tiers, list[str]]:
+        grid, remarks = utterance.read_labels()
+        tiers = find_tiers(grid, str(_source(utterance).file), self._choice, self._planes)
+        return grid, tiers, [*remarks, tiers.remark] if tiers.remark else remarks
 
-    def read(self, utterance: Path) -> tuple[textgrid.TextGrid, list[tuple[Word, Stretch]]]:
-        path, read = self._readers[utterance]
-        grid = read()
-        return grid, [
-            (Word(s.word, [each.text for each in s.intervals], path, time=s.intervals[0].start), s)
-            for s in stretches(grid, str(path), self._tiers, self.pauses)
-        ]
+    def file(self, utterance: Utterance) -> Path:
+        """The one that holds its labels."""
+        return _source(utterance).file
+
+    def name(self, utterance: Utterance, suffix: str) -> Path:
+        """The path that its output has, within a folder of outputs."""
+        return Path(f"{_source(utterance).stem.relative_to(self.root)}{suffix}")
+
+    def read(self, utterance: Utterance) -> tuple[textgrid.TextGrid, list[tuple[Word, Stretch]]]:
+        grid, tiers, _ = self._tiers(utterance)
+        path = self.file(utterance)
+        words = []
+        for stretch in stretches(tiers, self.pauses, self._respelled):
+            starts, _, labels = zip(*stretch.intervals, strict=True)
+            words.append((Word(stretch.word, [*labels], path, None, starts[0], starts), stretch))
+        return grid, words
 
     def words(self) -> Iterator[Word]:
-        return (word for path in self.paths for word, _ in self.read(path)[1])
+        return (word for utterance in self.utterances for word, _ in self.read(utterance)[1])
 
     def label_counts(self) -> Counter[str]:
-        return Counter(chain.from_iterable(word.labels for word in self.words()))
+        return self._counts
 
 
-def open_labelled(spec: Spec, path: Path, alphabet: str | None, tiers: TierChoice) -> Transcripts:
-    """A lexicon, a file of aligned labels or a folder of them."""
-    candidates = candidate_alphabets(spec, alphabet)
-    if path.is_dir():
-        readers = find_labels(files_in(path), _timit_rate)
-        if not readers:
-            raise SylkError(f"there is no TextGrid or other label file in {path} or its folders")
-    elif path.suffix.lower() in (*OWN_FILE, *MANY_IN_ONE):
-        readers = find_labels(
-            [path, *path.parent.glob(f"{escape(path.stem)}.[wW][rR][dD]")], _timit_rate
-        )
-    elif textgrid.is_textgrid(text := read_text(path)):
-        readers = {path.with_suffix(""): (path, partial(textgrid.parse, text, str(path)))}
-    else:
-        return Transcripts(spec, Lexicon(path, text, candidates), candidates, path)
-    return Transcripts(spec, Grids(readers, tiers), candidates, path)
+def _source(utterance: Utterance) -> LabelSource:
+    assert utterance.labels
+    return utterance.labels
 
 
-def open_aligned(spec: Spec, path: Path, options: DataOptions) -> tuple[Grids, Alphabet]:
+def index_or_text(path: Path, options: DataOptions, skip: Path | None = None) -> CorpusIndex | str:
+    """Aligned labels, in a file or a folder; or else the text of a file that holds none."""
+    if path.is_dir() or path.suffix.lower() in LABEL_SUFFIXES:
+        return index_labels(path, options.note, skip)
+    data = read_bytes(path)
+    if textgrid.is_textgrid(data):
+        source = LabelSource(path, path.with_suffix(""), partial(read_textgrid, path, data=data))
+        return CorpusIndex(path.parent, [Utterance(None, source)])
+    options.refuse(f"{path} is no TextGrid", "tiers")
+    return decode(data, str(path))
+
+
+def open_labelled(
+    spec: RuntimeSpec, path: Path, options: DataOptions, skip: Path | None = None
+) -> Transcripts:
+    """A lexicon, a file of aligned labels or a folder of them. `skip` is a folder of outputs."""
+    candidates = candidate_alphabets(spec, options.alphabet)
+    found = index_or_text(path, options, skip)
+    if isinstance(found, str):
+        return Transcripts(spec, Lexicon(path, found, candidates), candidates, path)
+    return Transcripts(
+        spec, Grids(found, options, candidates, spec.network.planes), candidates, path
+    )
+
+
+def open_aligned(
+    spec: RuntimeSpec, source: Path | CorpusIndex, options: DataOptions, skip: Path | None = None
+) -> tuple[Grids, Alphabet]:
     """Aligned labels, all of which the alphabet knows."""
-    transcripts = open_labelled(spec, path, options.alphabet, options.tiers)
-    if not isinstance(transcripts.source, Grids):
-        raise SylkError(f"{path} is no TextGrid or other file of aligned labels")
+    index = index_or_text(source, options, skip) if isinstance(source, Path) else source
+    if isinstance(index, str):
+        raise SylkError(f"{source} is no TextGrid or other file of aligned labels")
+    candidates = candidate_alphabets(spec, options.alphabet)
+    grids = Grids(index, options, candidates, spec.network.planes)
+    path = source if isinstance(source, Path) else index.root
+    transcripts = Transcripts(spec, grids, candidates, path)
     transcripts.require_known_labels()
-    return transcripts.source, transcripts.alphabet
+    return grids, transcripts.alphabet
 
 
-def candidate_alphabets(spec: Spec, alphabet: str | None) -> list[Alphabet]:
+def candidate_alphabets(spec: RuntimeSpec, alphabet: str | None) -> list[Alphabet]:
     return [spec.alphabet(alphabet)] if alphabet else [*spec.alphabets.values()]
-
-
-def _timit_rate(_utterance: Path) -> int:
-    return 16_000
 
 
 class Labelled(Protocol):
@@ -122,7 +189,7 @@ class Transcripts:
     """Labelled words, with every label checked before any other work."""
 
     def __init__(
-        self, spec: Spec, source: Labelled, candidates: list[Alphabet], path: Path
+        self, spec: RuntimeSpec, source: Labelled, candidates: list[Alphabet], path: Path
     ) -> None:
         self.source = source
         counts = source.label_counts()
@@ -146,11 +213,11 @@ class Transcripts:
         firsts: dict[str, str] = {}
         for word in self.source.words():
             for label in self.unknown.keys() & word.labels:
-                firsts.setdefault(label, word.place)
+                firsts.setdefault(label, word.at_label(label).place)
         rows = [f"the alphabet `{self.alphabet.name}` lacks {counted(len(self.unknown), 'label')}:"]
         for label in shown:
             count = counted(self.unknown[label], "time")
-            rows.append(f"  {label!r:.40}, {count}, first in {firsts[label]}{self._advice(label)}")
+            rows.append(f"  '{label:.40}', {count}, first in {firsts[label]}{self._advice(label)}")
         rows += ["  ..."] * (len(self.unknown) > len(shown))
         raise SylkError("\n".join([*rows, "Correct the labels, or add them to the spec"]))
 

@@ -4,19 +4,20 @@ import re
 import warnings
 from collections.abc import Callable
 from pathlib import Path
-from typing import Literal, NamedTuple
+from typing import Literal, NamedTuple, get_args
 
 from attrs import evolve
 
-from sylkdsl.errors import SylkError
-from sylkdsl.formats.files import decode, existing, read_bytes
+from sylkdsl.errors import SylkError, require_choice
+from sylkdsl.files import decode, existing, read_bytes
 from sylkdsl.formats.kaldi_trees import PhoneReader, read_phones, state_asks
 from sylkdsl.formats.question_file import has_questions
 from sylkdsl.formats.tree_files import load_own_statistics
 from sylkdsl.formats.treeacc import BINARY, read_treeacc
 from sylkdsl.trees.forest import Ask, Root
-from sylkdsl.trees.scheme import Scheme
+from sylkdsl.trees.scheme import Scheme, is_phone
 from sylkdsl.trees.statistics import Statistics, add
+lazy from sylkdsl.formats.spec_file import SpecSource, check_texts
 
 Source = Literal["declared", "clustered", "both"]
 
@@ -28,6 +29,8 @@ def load_statistics(
 
     Kaldi's phones are named by `phones`, or by a `phones.txt` beside the statistics.
     """
+    if not sources:
+        raise SylkError("there are no statistics to load")
     parts, models, occupancies = [], [], []
     for path in map(Path, sources):
         with existing(path).open("rb") as stream:
@@ -41,14 +44,32 @@ def load_statistics(
         elif re.match(rb'\d+\s+"', start):
             occupancies.append(path)
         else:
-            parts.append(load_own_statistics(path))
+            own = load_own_statistics(path)
+            parts.append(
+                _named(own, Path(phones)) if phones and own.scheme.has_only_numbers else own
+            )
     if models or occupancies:
         from sylkdsl.formats.mmf import read_mmf
 
         if not models or len(occupancies) != 1:
             raise SylkError("HTK's statistics are its model files and one file from `HERest -s`")
         parts.append(read_mmf(models, occupancies[0]))
+    if len({part.scheme.has_only_numbers for part in parts if part.scheme.is_from_kaldi}) > 1:
+        raise SylkError("only some of these statistics have a phones.txt beside them: add --phones")
+    if centre is not None and not any(part.scheme.is_from_kaldi for part in parts):
+        raise SylkError("only Kaldi's statistics need to be told their centre")
     return add(parts)
+
+
+def _named(statistics: Statistics, table: Path) -> Statistics:
+    scheme = statistics.scheme
+    names = tuple(read_phones(table))
+    if len(names) < len(scheme.phones):
+        raise SylkError(
+            f"the statistics have phone {scheme.phones[-1]}, and {table} ends before it"
+        )
+    columns = (c if c.offset is None else evolve(c, values=names) for c in scheme.columns)
+    return evolve(statistics, scheme=evolve(scheme, columns=tuple(columns)))
 
 
 class Plan(NamedTuple):
@@ -63,24 +84,33 @@ def plan_trees(
     statistics: Statistics,
     note: Callable[[str], None] = warnings.warn,
     *,
-    spec: str | Path | None = None,
+    spec: SpecSource | None = None,
     question_set: str | None = None,
     alphabet: str | None = None,
     questions: str | Path | None = None,
     roots: str | Path | None = None,
+    phones: str | Path | None = None,
     shared: bool = False,
     ask: Source = "declared",
 ) -> Plan:
     """Questions and roots come from the files given, or else from a spec: by default the one that
-    the statistics were accumulated with."""
+    the statistics were accumulated with. `phones` is the table for files that have phones by
+    number, where none is beside them."""
+    require_choice("what is asked", ask, get_args(Source))
+    if shared and roots:
+        raise SylkError("a file of roots says which are shared, so `shared` cannot be added to it")
+    if question_set and questions:
+        raise SylkError("the questions come from a file or from a spec's set, and not from both")
     scheme, asks, groups = statistics.scheme, list[Ask](), None
     if spec or (scheme.texts and not (questions and roots)):
         from sylkdsl.jobs.tree_questions import from_spec
 
         scheme, asks, groups = from_spec(statistics, spec, question_set, alphabet, note)
+    elif question_set or alphabet:
+        raise SylkError("a set of questions or an alphabet is a spec's, and no spec is in use")
     elif not questions and ask == "declared":
         raise SylkError("say what to ask, with --spec, --questions or --ask clustered")
-    reader = PhoneReader(scheme)
+    reader = PhoneReader(scheme, Path(phones) if phones else None)
     starts = reader.roots(Path(roots)) if roots else None
     if questions and _holds_patterns(Path(questions)):
         from sylkdsl.jobs.tree_questions import from_patterns
@@ -89,7 +119,7 @@ def plan_trees(
     elif questions:
         asks = reader.questions(Path(questions))
     statistics = evolve(statistics, scheme=reader.scheme)
-    alone = [(phone,) for phone in reader.scheme.phones[1:] if not re.fullmatch(r"#\d+", phone)]
+    alone = [(phone,) for phone in reader.scheme.phones if is_phone(phone)]
     starts = starts or [Root(each, shared) for each in groups or alone]
     if ask != "declared":
         from sylkdsl.trees.clustering import clustered_asks
@@ -111,8 +141,6 @@ def respelling(scheme: Scheme, alphabet: str | None) -> dict[str, str]:
         return {}
     if not scheme.texts:
         raise SylkError("these trees were grown without a spec, so they have no other alphabet")
-    from sylkdsl.formats.spec_file import check_texts
-
     spec = check_texts(scheme.texts).require()
     own, other = spec.alphabet(scheme.alphabet), spec.alphabet(alphabet or scheme.alphabet)
     readings = {label: own.read([label]).sounds for label in scheme.phones}

@@ -3,21 +3,24 @@
 from itertools import product
 from math import prod
 from pathlib import Path
-from typing import Literal
+from typing import Literal, get_args
 
 import numpy as np
 
-from sylkdsl.errors import SylkError
-from sylkdsl.formats.files import locked, refuse_to_replace, write_file, write_together
+from sylkdsl.errors import SylkError, require_choice
 from sylkdsl.formats.hed import MOST_LISTED_MODELS
 from sylkdsl.formats.htk_trees import Tied, htk_files
-from sylkdsl.formats.kaldi_trees import tree_text
+from sylkdsl.formats.kaldi_trees import numbered_as, table_near, tree_text
+from sylkdsl.formats.outputs import OutputFile, OutputFolder
 from sylkdsl.formats.tables import csv_text
 from sylkdsl.trees.forest import NONE, Forest
 from sylkdsl.trees.scheme import EDGE
 from sylkdsl.trees.statistics import Statistics
 
 Target = Literal["kaldi", "htk", "table"]
+
+_IN_A_RECIPE = "tree"
+"""What Kaldi calls a tree, in a folder that also has its `phones.txt`."""
 
 
 def export_trees(
@@ -26,14 +29,24 @@ def export_trees(
     path: str | Path,
     contexts: Statistics | None = None,
     *,
+    phones: str | Path | None = None,
     overwrite: bool = False,
 ) -> list[str]:
-    """Gives notes for the user. HTK's files and the table are of every context, or of those
-    given."""
+    """Gives notes for the user. Without `overwrite`, only an unchanged export is replaced.
+
+    HTK's files and the table are of every context, or of those given. A Kaldi tree is numbered as
+    in `phones`, or in the `phones.txt` beside a file called `tree`, or else as its statistics were.
+    """
+    require_choice("what trees are exported to", to, get_args(Target))
     path = Path(path)
     if to == "kaldi":
-        write_file(path / "tree" if path.is_dir() else path, tree_text(forest))
-        return []
+        if contexts:
+            raise SylkError("a Kaldi tree answers for every context, so none can be chosen")
+        return _export_to_kaldi(
+            forest, path / _IN_A_RECIPE if path.is_dir() else path, phones, overwrite
+        )
+    if phones:
+        raise SylkError("only a Kaldi tree has numbers for its phones, and needs their table")
     if contexts:
         forest, contexts = forest.able_to_read(contexts)
     listed = _seen(contexts) if contexts else _every_context(forest)
@@ -41,15 +54,31 @@ def export_trees(
     if to == "table":
         header = ["context", *(f"state_{each}" for each in forest.scheme.columns[0].values)]
         rows = ([forest.scheme.written(values), *leaves] for values, leaves in tied)
-        write_file(path, csv_text(header, rows))
+        OutputFile(path, "table of contexts", overwrite=overwrite).write(csv_text(header, rows))
         return []
     files, notes = htk_files(forest, tied)
-    with locked(path):
-        # The folder may well be the one that holds the untied models, under the same name.
-        if not overwrite:
-            refuse_to_replace(map(path.joinpath, files), [], None)
-        write_together({path / name: text for name, text in files.items()})
-    return notes
+    return notes + OutputFolder(path, "tied models", overwrite=overwrite).write_set(files)
+
+
+def _export_to_kaldi(
+    forest: Forest, path: Path, phones: str | Path | None, overwrite: bool
+) -> list[str]:
+    output = OutputFile(path, "Kaldi tree", overwrite=overwrite)
+    scheme = forest.scheme
+    table = Path(phones) if phones else None
+    if table is None and path.name == _IN_A_RECIPE and not scheme.has_only_numbers:
+        table = table_near(path)
+    if table:
+        output.write(tree_text(forest, numbered_as(table, forest)))
+        return [] if phones else [f"the phones are numbered as in {table}"]
+    output.write(tree_text(forest, scheme.phones))
+    if scheme.is_from_kaldi:
+        return []
+    if scheme.label:
+        numbering = "as in the phones.txt of `sylk compile`"
+    else:
+        numbering = f"from 1 in the order {' '.join(scheme.phones[1:])}"
+    return [f"the phones are numbered {numbering}. For a recipe's own numbers, add --phones"]
 
 
 def _seen(statistics: Statistics) -> list[tuple[str, ...]]:

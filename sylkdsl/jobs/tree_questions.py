@@ -9,43 +9,49 @@ from attrs import evolve
 
 from sylkdsl.errors import SylkError
 from sylkdsl.formats.question_file import read_questions
-from sylkdsl.formats.spec_file import load_with_texts
+from sylkdsl.formats.spec_file import SpecSource, load
 from sylkdsl.jobs.transcripts import best_fit, candidate_alphabets
 from sylkdsl.model.questions import Field, QuestionSet
 from sylkdsl.model.spec import Spec
 from sylkdsl.questions.symbols import Symbols
 from sylkdsl.spelling import counted, listed, quoted
 from sylkdsl.trees.forest import Ask
-from sylkdsl.trees.scheme import Scheme
+from sylkdsl.trees.scheme import EDGE, WORD_POSITION, Scheme, is_phone
 from sylkdsl.trees.statistics import Statistics
 
-WORD_POSITION = re.compile(r"_[BEIS]$")
+_MOST_UNKNOWN = 1 / 3
+"""Of the phones. A recipe has a few noises of its own; many more mean another language."""
 
 
 def from_spec(
     statistics: Statistics,
-    source: str | Path | None,
+    source: SpecSource | None,
     question_set: str | None,
     alphabet: str | None,
     note: Callable[[str], None],
 ) -> tuple[Scheme, list[Ask], list[tuple[str, ...]]]:
     """The scheme with the spec in it, the questions, and the labels that share each root."""
     scheme = statistics.scheme
-    spec, texts = load_with_texts(source or scheme.texts)
-    scheme = evolve(scheme, texts=texts)
-    if all(phone.isdigit() for phone in scheme.phones[1:]) and not scheme.label:
+    spec = load(source or scheme.texts)
+    scheme = evolve(scheme, texts=spec.texts)
+    if scheme.has_only_numbers:
         raise SylkError("a spec needs the phones' names: add --phones phones.txt")
     if alphabet and scheme.label and alphabet != scheme.alphabet:
         raise SylkError(
             f"these statistics are in `{scheme.alphabet}`. `rules` and `draw` can respell them"
         )
     variants = defaultdict(list)
-    for phone in scheme.phones[1:]:
+    for phone in filter(is_phone, scheme.phones):
         variants[phone if scheme.label else WORD_POSITION.sub("", phone)].append(phone)
     candidates = candidate_alphabets(spec, alphabet or scheme.alphabet)
     symbols = Symbols(spec, best_fit(candidates, Counter([*variants]), Path("the statistics")), str)
     scheme = evolve(scheme, alphabet=symbols.alphabet.name)
     strays = sorted(variants.keys() - set(symbols.everything))
+    if len(strays) > _MOST_UNKNOWN * len(variants):
+        raise SylkError(
+            f"the alphabet `{symbols.alphabet.name}` lacks {len(strays)} of the statistics' "
+            f"{len(variants)} phones, so its questions would say little: {listed(quoted(strays))}"
+        )
     if strays:
         note(f"the spec lacks {listed(quoted(strays))}, so no class holds them")
 
@@ -112,11 +118,21 @@ def from_patterns(path: Path, scheme: Scheme, note: Callable[[str], None]) -> li
         for value in column.values[column.offset is not None :]
         if at
     ]
+    lacking = [
+        (at, scheme.written([*blank[: at - 1], EDGE, *blank[at:]]))
+        for at, column in enumerate(scheme.columns)
+        if column.offset
+    ]
     asks, idle = [], []
     for question in (each for each in read_questions(path) if not each.numeric):
         wildcards = "|".join(map(re.escape, question.patterns))
         pattern = re.compile(wildcards.replace(r"\*", ".*").replace(r"\?", "."))
-        matched = [(at, value) for at, value, label in probes if pattern.fullmatch(label)]
+        if pattern.fullmatch(scheme.written(blank)):
+            # As `*+*` does, it asks only that a neighbour be there.
+            needed = {at for at, label in lacking if not pattern.fullmatch(label)}
+            matched = [(at, value) for at, value, _ in probes if at in needed]
+        else:
+            matched = [(at, value) for at, value, label in probes if pattern.fullmatch(label)]
         if len({at for at, _ in matched}) > 1:
             raise SylkError(f"{path}:{question.line}: `{question.name}` matches in several fields")
         if matched:

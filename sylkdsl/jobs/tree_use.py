@@ -7,16 +7,18 @@ from typing import NamedTuple
 
 import numpy as np
 
-from sylkdsl.acoustics.spectra import FRAME_RATE
+from sylkdsl.acoustics.front_end import FRAME_RATE
 from sylkdsl.errors import SylkError
 from sylkdsl.evidence.arrays import Floats, Ints
+from sylkdsl.files import existing, read_text
 from sylkdsl.formats import lexicon, textgrid
 from sylkdsl.formats.archive import LARGEST, NUMPY_FAULTS
-from sylkdsl.formats.files import existing, read_text
 from sylkdsl.formats.spec_file import check_texts
 from sylkdsl.formats.textgrid import Interval, TextGrid
-from sylkdsl.jobs.accumulate import FEATURES, context_maker, frames_of
+from sylkdsl.htk_strings import unquoted
+from sylkdsl.jobs.accumulate import context_maker, frames_of
 from sylkdsl.jobs.corpus import find_recordings
+from sylkdsl.jobs.options import DEFAULTS, DataOptions
 from sylkdsl.spelling import listed, normalise, quoted
 from sylkdsl.trees.forest import Forest
 from sylkdsl.trees.hmm import viterbi
@@ -56,8 +58,9 @@ class Chainer:
         entries = lexicon.parse(
             read_text(self._path), str(self._path), set(scheme.phones).__contains__
         )
-        self._entries = {each.word.casefold(): each.labels for each in entries[::-1]}
-        self._entries |= {each.word: each.labels for each in entries[::-1]}
+        exact = {normalise(each.word): each.labels for each in entries[::-1]}
+        folded = {normalise(unquoted(each.word)).casefold(): each.labels for each in entries[::-1]}
+        self._entries = folded | exact
         if self._maker:
             silences = [*self._maker.pause.labels] if self._maker.pause else []
         else:
@@ -112,9 +115,11 @@ class Chainer:
             for label, ending in zip(labels, endings, strict=True)
         ]
 
-    def align(self, words: Sequence[str], recording: str | Path | Floats) -> Alignment:
+    def align(
+        self, words: Sequence[str], recording: str | Path | Floats, options: DataOptions = DEFAULTS
+    ) -> Alignment:
         """A first pass finds the pauses between words, which then decide the contexts."""
-        frames = self._frames(recording)
+        frames = self._frames(recording, options)
         links, pauses = self.chain(words), None
         if self._silence:
             pause, spoken = links[0], [[*run] for _, run in groupby(links[1:-1], lambda e: e.word)]
@@ -139,20 +144,21 @@ class Chainer:
             grid.tiers.append(textgrid.filled_tier(name, grid, spans))
         return Alignment(total, len(frames), grid)
 
-    def _frames(self, source: str | Path | Floats) -> Floats:
+    def _frames(self, source: str | Path | Floats, options: DataOptions) -> Floats:
         scheme, size = self._forest.scheme, self._forest.moments.shape[1] // 2
         if scheme.outcomes:
             raise SylkError("these trees are of discrete labels, and have no Gaussians")
         if isinstance(source, str | Path) and existing(Path(source)).suffix != ".npy":
-            if scheme.features != FEATURES:
+            if not scheme.front_end:
                 raise SylkError(
                     f"these trees are of other features ({scheme.features}): give those, in "
                     "a .npy file"
                 )
-            recording, *others = find_recordings(Path(source))
+            recording, *others = find_recordings(Path(source), options, labelled=False)
             if others or recording.header.seconds > _MOST_SECONDS:
                 raise SylkError(f"one recording of up to {_MOST_SECONDS} s can be aligned")
-            return np.vstack([frames for _, frames in frames_of(recording)])
+            return np.vstack([frames for _, frames in frames_of(recording, scheme.front_end)])
+        options.refuse("an array of features is no recording", "channel")
         try:
             frames = np.array(np.load(source) if isinstance(source, str | Path) else source, float)
         except NUMPY_FAULTS as error:

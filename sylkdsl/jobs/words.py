@@ -2,11 +2,15 @@
 
 from collections.abc import Sequence
 from itertools import pairwise
+from pathlib import Path
 from typing import NamedTuple
 
 from sylkdsl.model.alphabet import Alphabet, Reading, Sound
-from sylkdsl.model.spec import Spec
+from sylkdsl.model.spec import RuntimeSpec
 from sylkdsl.model.syllabifier import Failure, Parts, Syllabifier
+lazy from sylkdsl.formats.spec_file import load
+
+UNKNOWN_LABEL = "unknown label"
 
 
 class Parse(NamedTuple):
@@ -28,7 +32,11 @@ class Parse(NamedTuple):
 class WordParser:
     """Divides words that are written in one alphabet. A pause inside a word ends a syllable."""
 
-    def __init__(self, spec: Spec, alphabet: Alphabet) -> None:
+    def __init__(
+        self, spec: RuntimeSpec | str | Path, alphabet: Alphabet | str | None = None
+    ) -> None:
+        spec = spec if isinstance(spec, RuntimeSpec) else load(spec)
+        alphabet = alphabet if isinstance(alphabet, Alphabet) else spec.alphabet(alphabet)
         self._alphabet = alphabet
         self._pauses = spec.inventory.pauses
         self._syllabifier = Syllabifier(spec.network, alphabet.defaults)
@@ -37,7 +45,7 @@ class WordParser:
         reading = self._alphabet.read(labels)
         sounds, _, unknown = reading
         if unknown:
-            return Parse(labels, reading, [], {}, ("unknown label", labels[unknown[0]]))
+            return Parse(labels, reading, [], {}, (UNKNOWN_LABEL, labels[unknown[0]]))
         if (whole := self._syllabifier.divide(sounds)) is not None:
             return Parse(labels, reading, whole, {}, None)
         ends: list[int] = []

@@ -6,14 +6,16 @@ every frame of a corpus, which is some 25 examples for each that a test on whole
 """
 
 from collections.abc import Callable, Sequence
+from math import ceil
 from typing import NamedTuple
 
 import numpy as np
 from numpy.random import Generator
 
 from sylkdsl.acoustics.encoders import STRIDE
-from sylkdsl.acoustics.excerpt import FURTHEST_NEIGHBOUR, Excerpt
-from sylkdsl.acoustics.spectra import MEL_BANDS, Track, cosines, warping
+from sylkdsl.acoustics.excerpt import Excerpt
+from sylkdsl.acoustics.front_end import FirstPassSettings, FrontEnd
+from sylkdsl.acoustics.spectra import Track, cosines, warping
 from sylkdsl.errors import SylkError
 from sylkdsl.evidence.arrays import Floats, Ints
 from sylkdsl.learning.perceptron import Layers, Recipe, fit, logits, softmax, stored
@@ -24,14 +26,9 @@ SILENCE = 0
 _FIRST, _MIDDLE, _LAST = 1, 2, 3
 _ROLES = 4
 
-_CONTEXT = np.array([-11, -8, -6, -4, -2, -1, 0, 1, 2, 4, 6, 8, 11])
-_MARGIN = 14
-_WARPS = np.array([warping(bands) for bands in np.linspace(-1.6, 1.6, 8)])
-_CHANNEL = cosines(MEL_BANDS, 4).T * 0.5
+_TEMPOS = 0.8, 1.25
+_WARP_BANDS = np.linspace(-1.6, 1.6, 8)
 _FRAMES_AT_ONCE = 1024
-_SMOOTHING = np.exp(-0.5 * np.arange(-3, 4) ** 2) / np.sqrt(2 * np.pi)
-_LEAST_PEAK, _LEAST_DIP = 0.15, 0.07
-_SHORTEST_PAUSE = 5
 
 
 class Frames(NamedTuple):
@@ -50,9 +47,9 @@ def roles(length: int, nuclei: Floats) -> Ints:
     return found
 
 
-def widths(phones: int) -> tuple[int, int]:
+def widths(phones: int, front_end: FrontEnd) -> tuple[int, int]:
     """How many values it takes of the mel spectra, and how many it gives."""
-    return len(_CONTEXT) * MEL_BANDS, phones + 1 + _ROLES
+    return len(front_end.first_pass.context) * front_end.spectrum.mel_bands, phones + 1 + _ROLES
 
 
 def recipe_for(excerpts: Sequence[Frames], encoded: bool) -> Recipe:
@@ -65,13 +62,17 @@ def recipe_for(excerpts: Sequence[Frames], encoded: bool) -> Recipe:
     return Recipe((192, 192), max(frames // 30, 400), 256, 3e-3, dropout=0.1)
 
 
-def train(excerpts: Sequence[Frames], phones: int, on_step: Callable[[], None]) -> Layers:
-    mel = np.concatenate([_padded(each.track) for each in excerpts])
+def train(
+    excerpts: Sequence[Frames], phones: int, front_end: FrontEnd, on_step: Callable[[], None]
+) -> Layers:
+    context = np.array(front_end.first_pass.context)
+    margin = ceil(abs(context).max() * max(_TEMPOS))
+    bands = front_end.spectrum.mel_bands
+    warps = np.array([warping(shift, bands) for shift in _WARP_BANDS])
+    tilts = cosines(bands, 4).T * 0.5
+    mel = np.concatenate([_padded(each.track, margin) for each in excerpts])
     targets = np.concatenate(
-        [
-            np.pad(each.targets, ((_MARGIN, _MARGIN), (0, 0)), constant_values=-1)
-            for each in excerpts
-        ]
+        [np.pad(each.targets, ((margin, margin), (0, 0)), constant_values=-1) for each in excerpts]
     )
     # Pauses are many and easy, so only every third of their frames is used.
     usable = (targets[:, 0] > SILENCE) | (
@@ -82,14 +83,14 @@ def train(excerpts: Sequence[Frames], phones: int, on_step: Callable[[], None]) 
     def draw(random: Generator, count: int) -> tuple[Track, Ints]:
         """Each example as if at another tempo, from another vocal tract and microphone."""
         at = random.choice(places, count)
-        reach = np.rint(_CONTEXT * random.uniform(0.8, 1.25, (count, 1))).astype(int)
-        windows = mel[at[:, None] + reach].reshape(len(_WARPS), -1, MEL_BANDS) @ _WARPS
-        windows = windows.reshape(count, -1, MEL_BANDS)
-        windows += (random.standard_normal((count, len(_CHANNEL)), np.float32) @ _CHANNEL)[:, None]
+        reach = np.rint(context * random.uniform(*_TEMPOS, (count, 1))).astype(int)
+        windows = mel[at[:, None] + reach].reshape(len(warps), -1, bands) @ warps
+        windows = windows.reshape(count, -1, bands)
+        windows += (random.standard_normal((count, len(tilts)), np.float32) @ tilts)[:, None]
         return windows.reshape(count, -1), targets[at]
 
     recipe = recipe_for(excerpts, False)
-    return fit(draw, widths(phones)[0], [phones + 1, _ROLES], recipe, on_step)
+    return fit(draw, widths(phones, front_end)[0], [phones + 1, _ROLES], recipe, on_step)
 
 
 def train_encoded(excerpts: Sequence[Frames], phones: int, on_step: Callable[[], None]) -> Layers:
@@ -118,19 +119,22 @@ def _beside(encoded: Track, frames: Ints) -> Track:
     return np.asarray(encoded[pairs].reshape(len(frames), -1), np.float32)
 
 
-def _padded(mel: Track) -> Track:
-    quiet = np.tile(np.percentile(mel, 5, axis=0).astype(np.float32), (_MARGIN, 1))
+def _padded(mel: Track, margin: int) -> Track:
+    quiet = np.tile(np.percentile(mel, 5, axis=0).astype(np.float32), (margin, 1))
     return np.concatenate([quiet, mel, quiet])
 
 
 def listen(layers: Layers, encoder: Encoder | None, excerpt: Excerpt) -> tuple[Track, Track]:
     """For each frame, the chance of each phone and of each role."""
-    padded = _padded(mel := excerpt.mel())
+    context = np.array(excerpt.front_end.first_pass.context)
+    margin = int(abs(context).max())
+    mel = excerpt.mel()
+    padded = _padded(mel, margin)
 
     def inputs(frames: Ints) -> Track:
         if encoder:
             return _beside(excerpt.encoded(encoder), frames)
-        windows: Track = padded[frames[:, None] + _CONTEXT + _MARGIN]
+        windows: Track = padded[frames[:, None] + context + margin]
         return windows.reshape(len(frames), -1)
 
     if encoder and 2 * excerpt.encoded(encoder).shape[1] + 1 != len(layers[0]):
@@ -140,34 +144,46 @@ def listen(layers: Layers, encoder: Encoder | None, excerpt: Excerpt) -> tuple[T
     return softmax(scores[:, :-_ROLES]), softmax(scores[:, -_ROLES:])
 
 
-def detect_nuclei(chances: Track) -> Floats:
+def detect_nuclei(chances: Track, settings: FirstPassSettings) -> Floats:
     """The peaks in the chance of a nucleus's middle, where a dip sets them apart. In frames."""
-    curve = np.convolve(np.pad(chances[:, _MIDDLE], 4), _SMOOTHING, "valid")
+    reach = ceil(3 * settings.smoothing)
+    deviations = np.arange(-reach, reach + 1) / settings.smoothing
+    gaussian = np.exp(-0.5 * deviations**2) / (settings.smoothing * np.sqrt(2 * np.pi))
+    curve = np.convolve(np.pad(chances[:, _MIDDLE], reach + 1), gaussian, "valid")
     inner = curve[1:-1]
     peaks: list[int] = []
     for at in np.flatnonzero(
-        (inner > curve[:-2]) & (inner >= curve[2:]) & (inner > _LEAST_PEAK)
+        (inner > curve[:-2]) & (inner >= curve[2:]) & (inner > settings.least_peak)
     ).tolist():
-        if not peaks or inner[peaks[-1] : at].min() < min(inner[peaks[-1]], inner[at]) - _LEAST_DIP:
+        if (
+            not peaks
+            or inner[peaks[-1] : at].min() < min(inner[peaks[-1]], inner[at]) - settings.least_dip
+        ):
             peaks.append(at)
         elif inner[at] > inner[peaks[-1]]:
             peaks[-1] = at
     return np.array([peak + 0.5 for peak in peaks])
 
 
-def estimate_bounds(heard: tuple[Track, Track], nuclei: Floats, gaps: Floats) -> Floats:
+def estimate_bounds(
+    heard: tuple[Track, Track], nuclei: Floats, gaps: Floats, settings: FirstPassSettings
+) -> Floats:
     """Syllables × 4: where the consonants before each nucleus start, then its own start and end,
     and where the consonants after it end. Neighbours share the consonants between them."""
-    before, start = _consonants(heard, nuclei, gaps[:, 0], -1)
-    after, end = _consonants(heard, nuclei, gaps[:, 1], 1)
+    before, start = _consonants(heard, nuclei, gaps[:, 0], -1, settings)
+    after, end = _consonants(heard, nuclei, gaps[:, 1], 1, settings)
     return np.asarray(np.rint(nuclei)[:, None] + np.column_stack([-before, -start, end, after]))
 
 
 def _consonants(
-    heard: tuple[Track, Track], nuclei: Floats, gaps: Floats, direction: int
+    heard: tuple[Track, Track],
+    nuclei: Floats,
+    gaps: Floats,
+    direction: int,
+    settings: FirstPassSettings,
 ) -> tuple[Ints, Ints]:
     """Going out from each nucleus: how far off the least vowel-like stretch ends, and begins."""
-    steps = np.arange(FURTHEST_NEIGHBOUR)
+    steps = np.arange(settings.furthest_neighbour)
     at = np.rint(nuclei).astype(int)[:, None] + direction * steps - (direction < 0)
     inside = (at >= 0) & (at < len(heard[1]))
     at, reached = at.clip(0, len(heard[1]) - 1), steps < gaps[:, None]
@@ -184,8 +200,8 @@ def _consonants(
     meeting = running(direction * (role[..., _LAST] - role[..., _FIRST])).argmax(axis=1)
     near, far = np.where(far == near, meeting, near), np.where(far == near, meeting, far)
     silent = (
-        ((heard[0][at, SILENCE] > 0.6) | ~inside)
+        ((heard[0][at, SILENCE] > settings.pause_chance) | ~inside)
         & (steps >= near[:, None])
         & (steps < far[:, None])
     )
-    return np.where(silent.sum(axis=1) >= _SHORTEST_PAUSE, silent.argmax(axis=1), far), near
+    return np.where(silent.sum(axis=1) >= settings.shortest_pause, silent.argmax(axis=1), far), near

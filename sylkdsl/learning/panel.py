@@ -2,13 +2,13 @@
 
 from collections import defaultdict
 from collections.abc import Callable, Mapping
-from typing import Literal, NamedTuple
+from typing import Literal, NamedTuple, get_args
 
 import numpy as np
 from attrs import field, frozen
 
 from sylkdsl.acoustics.spectra import Track
-from sylkdsl.errors import SylkError
+from sylkdsl.errors import SylkError, require_choice
 from sylkdsl.evidence.arrays import Bools, Floats, Ints
 from sylkdsl.evidence.dependence import Dependence
 from sylkdsl.evidence.engine import Engine, Solution
@@ -162,6 +162,7 @@ class Judge:
     """Runs a panel's tests and combines what they say."""
 
     def __init__(self, engine: Engine, panel: Panel, weighing: Weighing = "fitted") -> None:
+        require_choice("the weighing", weighing, get_args(Weighing))
         self.engine = engine
         self.panel = panel
         self.layout = engine.layout(panel.tests)

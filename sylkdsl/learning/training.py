@@ -208,7 +208,7 @@ class _Trainer:
                 return fit_tied(values, classes[rows], keys, planes, around, family.copies)
 
             ranks = np.unique(members, return_inverse=True)[1]
-            questions = [repr(plane.refinements) for plane in planes]
+            questions = [(plane.size, repr(plane.refinements)) for plane in planes]
             key = kind, family.key, classes, ranks, contexts, questions
             arrays = self._workshop.keep(key, fit)
             return Classifier(processes, arrays, {test.name: Head(0, tuple(seen.tolist()))})
@@ -243,7 +243,7 @@ class _Family:
 
     def __init__(self, measured: list[Measured], used: Bools) -> None:
         self._measured = measured
-        self.key = [each.key for each in measured]
+        self.key = [(each.key, each.widths) for each in measured]
         self.widths = [width for each in measured for width in each.widths]
         self.copies = len(measured[0].values)
         self._whole: Bools = used & np.all(

@@ -4,7 +4,7 @@ from collections.abc import Mapping
 from functools import cached_property
 from typing import NamedTuple
 
-from attrs import frozen
+from attrs import field, frozen
 
 from sylkdsl.errors import SylkError
 from sylkdsl.model.alphabet import OWN_ALPHABET, Alphabet
@@ -24,18 +24,13 @@ class SpecText(NamedTuple):
 
 
 @frozen
-class Spec(Pictured):
+class RuntimeSpec:
+    """The part of a spec that reading labels and classifying need. A model stores this as data."""
+
     inventory: Inventory
     alphabets: Mapping[str, Alphabet]
-    classes: Mapping[str, frozenset[String]]
     network: Network
-    bearers: Mapping[str, str]
-    """For each plane of a prosody, the plane or unit that its mark is written on."""
     processes: Mapping[str, tuple[Measurement, ...]]
-    labels: Mapping[str, Label]
-    question_sets: Mapping[str, QuestionSet]
-    groups: tuple[frozenset[str], ...]
-    """Phones that share the root of a decision tree."""
 
     def alphabet(self, name: str | None = None) -> Alphabet:
         """An alphabet by name; without one, the spelling of the `phone` declarations."""
@@ -44,15 +39,15 @@ class Spec(Pictured):
             raise SylkError(f"there is no alphabet `{name}`. {suggestion(name, self.alphabets)}")
         return self.alphabets[name]
 
-    def label(self, name: str | None = None) -> Label:
-        """A label by its own name or its questions'; without one, the only one that has
-        questions, or the triphone."""
-        labels = {n: each.label for n, each in self.question_sets.items()} | dict(self.labels)
-        asked = [each.label.name for each in self.question_sets.values()]
-        name = name or (asked[0] if len({*asked}) == 1 else "triphone")
-        if name not in labels:
-            raise SylkError(f"there is no label `{name}`. {suggestion(name, labels)}".strip())
-        return labels[name]
+    def measurements(self, process: str) -> dict[str, Measurement]:
+        """A process's measurements in order, each under a key of its own, such as `voice/0`."""
+        return {f"{process}/{at}": each for at, each in enumerate(self.processes[process])}
+
+    @cached_property
+    def encoder_names(self) -> list[str]:
+        """Of all the encoders that tests use."""
+        used = self.used_processes.values()
+        return sorted({m.encoder.name for process in used for m in process if m.encoder})
 
     @cached_property
     def used_processes(self) -> Mapping[str, tuple[Measurement, ...]]:
@@ -64,6 +59,29 @@ class Spec(Pictured):
         """The one that the first pass listens to: of those in use, the deepest."""
         found = {m.encoder for each in self.used_processes.values() for m in each if m.encoder}
         return max(sorted(found), key=lambda each: each.layer, default=None)
+
+
+@frozen
+class Spec(RuntimeSpec, Pictured):
+    classes: Mapping[str, frozenset[String]]
+    bearers: Mapping[str, str]
+    """For each plane of a prosody, the plane or unit that its mark is written on."""
+    labels: Mapping[str, Label]
+    question_sets: Mapping[str, QuestionSet]
+    groups: tuple[frozenset[str], ...]
+    """Phones that share the root of a decision tree."""
+    texts: tuple[SpecText, ...] = field(default=(), eq=False, repr=False)
+    """The files that it was compiled from, the main one first."""
+
+    def label(self, name: str | None = None) -> Label:
+        """A label by its own name or its questions'; without one, the only one that has
+        questions, or the triphone."""
+        labels = {n: each.label for n, each in self.question_sets.items()} | dict(self.labels)
+        asked = [each.label.name for each in self.question_sets.values()]
+        name = name or (asked[0] if len({*asked}) == 1 else "triphone")
+        if name not in labels:
+            raise SylkError(f"there is no label `{name}`. {suggestion(name, labels)}".strip())
+        return labels[name]
 
     @cached_property
     def prosodies_of(self) -> Mapping[str, frozenset[str]]:

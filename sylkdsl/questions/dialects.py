@@ -7,6 +7,7 @@ that a `?` which nnmnkwii reads literally can be told from one that HHEd reads a
 import re
 from typing import Literal, NamedTuple
 
+from sylkdsl.htk_strings import unquoted
 from sylkdsl.model.questions import RUNS
 
 Dialect = Literal["hts", "merlin", "nnmnkwii"]
@@ -32,7 +33,7 @@ class Written(NamedTuple):
     @property
     def patterns(self) -> list[str]:
         """As HHEd reads them."""
-        return [re.sub(r'^"(.*)"$', r"\1", each.strip()) for each in self.raw if each.strip()]
+        return [unquoted(each.strip()) for each in self.raw if each.strip()]
 
 
 def globs(question: Written, dialect: Dialect | None) -> list[str]:
@@ -40,7 +41,7 @@ def globs(question: Written, dialect: Dialect | None) -> list[str]:
     if dialect in ("hts", None):
         texts = question.patterns
     else:
-        texts = [*question.raw]
+        texts = [*question.raw] if question.numeric else ",".join(question.raw).split(",")
         texts[0] = texts[0].lstrip()
         texts[-1] = texts[-1].rstrip()
     return [_glob(text, question, dialect) for text in texts]

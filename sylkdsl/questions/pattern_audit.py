@@ -1,5 +1,6 @@
 """Faults in how questions are written: their names, and where their patterns match."""
 
+import re
 from collections import Counter
 from collections.abc import Iterator, Sequence
 
@@ -61,7 +62,7 @@ def _dialects(question: Written) -> Iterator[Finding]:
         yield finding(
             "stray-space", question, f"{message} {len(merlin)} patterns never match there"
         )
-    elif any(raw.strip().startswith('"') for raw in question.raw):
+    elif any(re.fullmatch(r"(['\"]).+\1", raw.strip()) for raw in question.raw):
         yield finding("dialect", question, "Merlin and nnmnkwii take its quotes for text")
     elif not question.numeric and merlin != meant:
         message = f"Merlin and nnmnkwii read it as `{shown(merlin[0])}`, at the start of the label"

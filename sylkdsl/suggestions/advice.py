@@ -8,10 +8,10 @@ from typing import NamedTuple
 from attrs import evolve
 
 from sylkdsl.errors import SylkError
-from sylkdsl.formats.files import read_text, write_file
+from sylkdsl.files import read_text, write_file
+from sylkdsl.formats.model_file import ModelSource, load_model
 from sylkdsl.jobs.accumulate import accumulate
 from sylkdsl.jobs.options import DEFAULTS, DataOptions
-from sylkdsl.learning.model import Model
 from sylkdsl.model.spec import SpecText
 from sylkdsl.suggestions import classes, constraints, refinements
 from sylkdsl.suggestions.edits import Suggestion
@@ -29,7 +29,8 @@ class Advice(NamedTuple):
     @property
     def patch(self) -> str:
         old, new = (
-            f"{text.rstrip()}\n".splitlines(True) for text in (self.before.text, self.after)
+            [f"{line}\n" for line in text.rstrip().split("\n")]
+            for text in (self.before.text, self.after)
         )
         return "".join(unified_diff(old, new, self.before.name, self.before.name))
 
@@ -47,13 +48,14 @@ def require_unchanged(path: Path, trained_from: SpecText) -> None:
 
 
 def suggest(
-    model: Model,
+    model: ModelSource,
     corpus: str | Path,
     options: DataOptions = DEFAULTS,
     kinds: Collection[str] = KINDS,
 ) -> Advice:
     if strays := sorted(set(kinds) - set(KINDS)):
         raise SylkError(f"a kind of suggestion is one of {', '.join(KINDS)}, not `{strays[0]}`")
+    model = load_model(model)
     study = Study(model, Path(corpus), options)
     found = [*_suggestions(study, kinds)]
     return Advice(found, model.texts[0], study.version.following(found).texts[0].text)

@@ -12,6 +12,7 @@ from sylkdsl.evidence.arrays import Floats, Ints
 from sylkdsl.evidence.dependence import fit_dependence
 from sylkdsl.evidence.engine import Engine
 from sylkdsl.evidence.inputs import Evidence
+from sylkdsl.formats.spec_file import load
 from sylkdsl.jobs.corpus import Recording, find_recordings, read_references
 from sylkdsl.jobs.options import DataOptions
 from sylkdsl.jobs.train import Prepared, Trainer, held_out, require_enough
@@ -53,9 +54,9 @@ class Study:
     def __init__(self, model: Model, corpus: Path, options: DataOptions) -> None:
         if TABLE in model.panels:
             raise SylkError("suggestions need a model of recordings, and this one is of a table")
-        self.version, self.spec, self.options = Version(model.texts), model.spec, options
+        self.version, self.spec, self.options = Version(model.texts), load(model.texts), options
         self.recordings, self.coverage = read_references(
-            self.spec, find_recordings(corpus), options
+            self.spec, find_recordings(corpus, options), options
         )
         self.coverage.note_failures(options.note)
         references = [each.reference for each in self.recordings if each.reference]

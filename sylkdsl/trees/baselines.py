@@ -9,7 +9,8 @@ from collections.abc import Iterator, Sequence
 import numpy as np
 
 from sylkdsl.evidence.arrays import Floats, Ints
-from sylkdsl.trees.scheme import STATE, Scheme
+from sylkdsl.trees.forest import NONE, Forest
+from sylkdsl.trees.scheme import STATE, WORD_POSITION, Scheme
 from sylkdsl.trees.statistics import (
     Statistics,
     add,
@@ -28,15 +29,19 @@ Levels = list[Floats]
 """For each row of some data, the training moments that share ever more of its context."""
 
 
-def baselines(blocks: Sequence[Statistics], held_out: Statistics) -> dict[str, float]:
+def baselines(
+    blocks: Sequence[Statistics], held_out: Statistics, trees: Forest | None = None
+) -> dict[str, float]:
     """Held-out log likelihood for each frame or token.
 
     With several blocks of training data, each is deleted in turn to choose the count below which to
-    back off, and the weights of interpolation.
+    back off, and the weights of interpolation. One monophone serves all the labels that share a
+    root in the `trees`, or without those, all of a phone's positions in the word.
     """
     scheme = common_scheme([each.scheme for each in (*blocks, held_out)])
     blocks, data = [each.recoded(scheme) for each in blocks], held_out.recoded(scheme)
-    levels = _levels(add(blocks), data)
+    monophones = _monophones(scheme, trees)
+    levels = _levels(add(blocks), data, monophones)
 
     def score(models: Floats, moments: Floats = data.moments) -> float:
         return float(log_likelihoods(scheme, models, moments).sum() / moments[:, 0].sum())
@@ -44,7 +49,9 @@ def baselines(blocks: Sequence[Statistics], held_out: Statistics) -> dict[str, f
     scores = {"monophones": score(_backed_off(levels[:2], 1))}
     if len(blocks) == 1:
         return scores | {"back-off": score(_backed_off(levels, _USUAL_LEAST_COUNT))}
-    rests = (_levels(add(blocks[:at] + blocks[at + 1 :]), b) for at, b in enumerate(blocks))
+    rests = (
+        _levels(add(blocks[:at] + blocks[at + 1 :]), b, monophones) for at, b in enumerate(blocks)
+    )
     rest = [np.vstack(level) for level in zip(*rests, strict=True)]
     deleted = np.vstack([each.moments for each in blocks])
     least = max(_LEAST_COUNTS, key=lambda count: score(_backed_off(rest, count), deleted))
@@ -57,13 +64,25 @@ def baselines(blocks: Sequence[Statistics], held_out: Statistics) -> dict[str, f
     }
 
 
-def _levels(training: Statistics, data: Statistics) -> Levels:
+def _monophones(scheme: Scheme, trees: Forest | None) -> Ints:
+    """For each label, a number that it shares with the others of its monophone."""
+    names: list[object] = [WORD_POSITION.sub("", phone) for phone in scheme.phones]
+    if trees:
+        roots = dict(zip(trees.scheme.phones, trees.roots[:, 0].tolist(), strict=True))
+        names = [roots.get(phone, NONE) for phone in scheme.phones]
+    numbers = {name: number for number, name in enumerate(names)}
+    return np.array([numbers[name] for name in names])
+
+
+def _levels(training: Statistics, data: Statistics, monophones: Ints) -> Levels:
     scheme, both = training.scheme, np.vstack([training.contexts, data.contexts])
     offsets = {at: c.offset for at, c in enumerate(scheme.columns) if c.offset is not None}
     outwards = sorted(offsets, key=lambda at: (abs(offsets[at]), offsets[at]))
     levels = [np.broadcast_to(training.moments.sum(axis=0), data.moments.shape)]
-    for count in range(1, len(outwards) + 1):
-        groups = np.unique(sort_keys(both[:, [STATE, *outwards[:count]]]), return_inverse=True)[1]
+    kept = [both[:, [STATE, *outwards[:count]]] for count in range(1, len(outwards) + 1)]
+    kept[0] = np.column_stack([both[:, STATE], monophones[both[:, scheme.centre]]]).astype(np.int32)
+    for columns in kept:
+        groups = np.unique(sort_keys(columns), return_inverse=True)[1]
         own, theirs = np.split(groups, [len(training.contexts)])
         levels.append(totals(training.moments, own, int(groups.max()) + 1)[theirs])
     return levels

@@ -15,7 +15,7 @@ import numpy as np
 from attrs import evolve, frozen
 
 from sylkdsl import parallel
-from sylkdsl.errors import SylkError
+from sylkdsl.errors import SylkError, require_choice
 from sylkdsl.evidence.arrays import Bools, Floats, Ints
 from sylkdsl.spelling import listed, quoted
 from sylkdsl.trees import kernels
@@ -42,6 +42,10 @@ class Growth:
     """A split must gain this many times the description length of its new parameters."""
     prune_on: Statistics | None = None
     merge: bool = True
+
+    def __attrs_post_init__(self) -> None:
+        if self.criterion is not None:
+            require_choice("the criterion", self.criterion, get_args(Criterion))
 
 
 class _Nodes(NamedTuple):

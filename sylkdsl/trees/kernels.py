@@ -5,6 +5,7 @@ bins, whatever the number of rows. Questions that divide a node's values alike a
 """
 
 from collections.abc import Callable
+from functools import partial
 from math import lgamma, log, pi
 from typing import Any, NamedTuple, cast
 
@@ -24,8 +25,11 @@ _NOISE = 1e-9
 def _compiled[F: Callable[..., Any]](function: F) -> F:
     # Sums may be reordered, for vector instructions, but infinities keep their meaning.
     liberties = {"reassoc", "contract", "nsz", "arcp"}
-    options = {"cache": True, "nogil": True, "fastmath": liberties, "error_model": "numpy"}
-    return cast(F, cast(Any, numba).njit(**options)(function))
+    njit = partial(cast(Any, numba).njit, nogil=True, fastmath=liberties, error_model="numpy")
+    try:
+        return cast(F, njit(function, cache=True))
+    except RuntimeError:  # neither the package nor the user's home can be written to
+        return cast(F, njit(function))
 
 
 class Bank(NamedTuple):

@@ -8,6 +8,7 @@ import numpy as np
 from attrs import evolve, field, frozen
 from numpy.typing import NDArray
 
+from sylkdsl.acoustics.front_end import FrontEnd
 from sylkdsl.errors import SylkError
 from sylkdsl.model.spec import SpecText
 from sylkdsl.spelling import suggestion
@@ -22,6 +23,13 @@ EDGE = "<eps>"
 ABSENT = -1
 """In the context of a phone that is modelled without any, such as a pause."""
 MOST_VALUES = 100_000
+WORD_POSITION = re.compile(r"_[BEIS]$")
+"""Kaldi's ending for a phone at a word's beginning, at its end, inside it, or on its own."""
+
+
+def is_phone(symbol: str) -> bool:
+    """Whether a value of a column of phones is one, and not the edge or a gap in Kaldi's table."""
+    return symbol != EDGE and not re.fullmatch(r"#\d+", symbol)
 
 
 @frozen
@@ -53,6 +61,8 @@ class Scheme:
     alphabet: str = ""
     label: str = ""
     """The label of that spec from which the contexts were made, if they were."""
+    front_end: FrontEnd | None = None
+    """How the features were measured, if sylk measured them."""
 
     @cached_property
     def centre(self) -> int:
@@ -65,6 +75,16 @@ class Scheme:
     @property
     def states(self) -> int:
         return len(self.columns[STATE].values)
+
+    @property
+    def is_from_kaldi(self) -> bool:
+        """Whether each phone's place among the values is its number in some Kaldi recipe."""
+        return self.features.endswith("from Kaldi")
+
+    @property
+    def has_only_numbers(self) -> bool:
+        """Whether the phones came from Kaldi without their names."""
+        return self.is_from_kaldi and all(p == str(n) for n, p in enumerate(self.phones) if n)
 
     def with_phones(self, phones: Iterable[str]) -> Scheme:
         values = tuple(dict.fromkeys([*self.phones, *phones]))

@@ -81,6 +81,12 @@ def common_scheme(schemes: Sequence[Scheme]) -> Scheme:
             if len({getattr(first, key), getattr(other, key)} - {""}) > 1:
                 both = f"{getattr(first, key)} and {getattr(other, key)}"
                 raise SylkError(f"these statistics differ in their {key}: {both}")
+        spectra = {each.front_end.spectrum for each in (first, other) if each.front_end}
+        if len(spectra) > 1:
+            raise SylkError(
+                "these statistics were measured with different settings, by different versions of "
+                "sylk. Accumulate them again"
+            )
         if first.label and first.states != other.states:
             raise SylkError(f"these statistics have {first.states} and {other.states} states")
     columns = [

@@ -6,7 +6,8 @@ from typing import NamedTuple
 import numpy as np
 from PIL import Image
 
-from sylkdsl.acoustics.spectra import RATE, Track, frames
+from sylkdsl.acoustics.front_end import RATE
+from sylkdsl.acoustics.spectra import Track, frames
 from sylkdsl.formats.audio import flac
 from sylkdsl.formats.results import part_times
 from sylkdsl.jobs.explain import Division, Explanation, divisions

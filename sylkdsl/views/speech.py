@@ -51,18 +51,7 @@ def _ranked(members: list[tuple[str, float]]) -> str:
 
 def report_lines(report: dict[str, Any], every: bool) -> list[str]:
     most = None if every else _FEW
-    planes = [
-        (
-            plane,
-            f"{error:.1%}",
-            *(f"{report['recall'][plane][top]:.1%}" for top in "35"),
-            f"{report['calibration'][plane]['error']:.3f}",
-            "{right:.1%} right, {single_member:.0%} one member".format(
-                **report["backed_off"][plane]
-            ),
-        )
-        for plane, error in report["error"].items()
-    ]
+    planes = [_plane_row(report, plane) for plane in report["error"]]
     header = "plane", "error", "in top 3", "in top 5", "calibration", "backed off to 90%"
     rows = [counted(report["syllables"], "syllable"), *table([header, *planes], "  ")]
     if "nuclei" in report:
@@ -70,7 +59,8 @@ def report_lines(report: dict[str, Any], every: bool) -> list[str]:
         rows.append(found.format(**report["nuclei"]))
     if report["phone_error_rate"] is not None:
         rows.append(f"phone errors: {report['phone_error_rate']:.1%}")
-    rows += [f"cost of the tests run: {report['cost']:.0%} of all"] * (report["cost"] < 0.995)
+    if report["syllables"] and report["cost"] < 0.995:
+        rows.append(f"cost of the tests run: {report['cost']:.0%} of all")
     confusions = [
         (plane, ", ".join(map(_confusion, pairs[:most])))
         for plane, pairs in report["confusions"].items()
@@ -90,6 +80,19 @@ def report_lines(report: dict[str, Any], every: bool) -> list[str]:
     ):
         rows += ["", *table([heading, *body], "  ")] if body else []
     return rows + ["", "Add --all for every refinement and test."] * (not every)
+
+
+def _plane_row(report: dict[str, Any], plane: str) -> tuple[str, ...]:
+    shares = [report["error"][plane], *(report["recall"][plane][top] for top in "35")]
+    row = plane, *(f"{share:.1%}" for share in shares)
+    if plane not in report["calibration"]:  # every nucleus was missed
+        return *row, "", ""
+    backed_off = "{right:.1%} right, {single_member:.0%} one member"
+    return (
+        *row,
+        f"{report['calibration'][plane]['error']:.3f}",
+        backed_off.format(**report["backed_off"][plane]),
+    )
 
 
 def _confusion(pair: dict[str, Any]) -> str:

@@ -1,8 +1,9 @@
 """Reading text as people save it, and writing so that no file is ever half there."""
 
+import hashlib
 import os
-from collections.abc import Iterable, Iterator, Mapping
-from contextlib import ExitStack, contextmanager
+from collections.abc import Callable, Iterable, Iterator
+from contextlib import contextmanager
 from json import JSONEncoder, detect_encoding
 from pathlib import Path
 from threading import get_ident
@@ -12,8 +13,8 @@ from sylkdsl.errors import SylkError
 from sylkdsl.spelling import normalise
 
 MOST_TEXT_BYTES = 2_000_000_000
-_SIGN_WITHIN = 600
-_HANDMADE = (".textgrid", ".sylk")
+
+type Content = str | bytes | Iterable[str]
 
 json_text = JSONEncoder(ensure_ascii=False, check_circular=False).encode
 
@@ -49,18 +50,29 @@ def decode(data: bytes, name: str) -> str:
     except UnicodeDecodeError as error:
         line = data.count(b"\n", 0, error.start) + 1
         raise SylkError(f"{name}:{line}: this is not Unicode text. Save it as UTF-8") from None
+    return with_plain_line_ends(text)
+
+
+def with_plain_line_ends(text: str) -> str:
+    """Each is `\\n`, whichever system's it was."""
     return text.replace("\r\n", "\n").replace("\r", "\n")
 
 
-def read_rows(path: Path) -> list[tuple[int, list[str]]]:
+def read_rows(
+    path: Path, split: Callable[[str], list[str]] = str.split
+) -> list[tuple[int, list[str]]]:
     """The number and the words of each line that has any."""
     numbered = enumerate(normalise(read_text(path)).split("\n"), 1)
-    return [(number, words) for number, line in numbered if (words := line.split())]
+    return [(number, words) for number, line in numbered if (words := split(line))]
 
 
 @contextmanager
-def replacing(path: Path) -> Iterator[BinaryIO]:
-    """A file that is replaced keeps its permissions, and a link to it stays a link."""
+def replacing(path: Path, approve: Callable[[Path], None] = lambda _: None) -> Iterator[BinaryIO]:
+    """A stream whose content replaces the file, whatever that holds. Results go through `outputs`.
+
+    `approve` is shown the whole temporary file, and may raise to keep the old one. A file that is
+    replaced keeps its permissions, and a link to it stays a link.
+    """
     target = Path(os.path.realpath(path))
     temporary = target.parent / f".{target.name}.{os.getpid()}-{get_ident()}.tmp"
     try:
@@ -74,6 +86,7 @@ def replacing(path: Path) -> Iterator[BinaryIO]:
                 if target.exists():
                     temporary.chmod(target.stat().st_mode)
                 yield stream
+            approve(temporary)
             temporary.replace(target)
         finally:
             temporary.unlink(missing_ok=True)
@@ -81,51 +94,27 @@ def replacing(path: Path) -> Iterator[BinaryIO]:
         raise SylkError(f"cannot write {path}: {error.strerror}") from None
 
 
-def write_file(path: Path, content: str | bytes | Iterable[str]) -> None:
+def write_file(path: Path, content: Content) -> None:
+    """Replace a file, whatever it holds: for edits in place, which the user has asked for."""
     with replacing(path) as stream:
-        for piece in [content] if isinstance(content, str | bytes) else content:
-            stream.write(piece.encode() if isinstance(piece, str) else piece)
+        stream.writelines(encoded(content))
 
 
-def write_together(texts: Mapping[Path, str], stale: Iterable[Path] = ()) -> None:
-    """Files that belong together. None is replaced until all are written, and the old ones go
-    first, so that even a kill cannot leave some of each. The first is put in place last."""
-    with ExitStack() as stack:
-        for path, text in texts.items():
-            with stack.enter_context(replacing(path)) as stream:
-                stream.write(text.encode())
-        for path in filter(Path.is_file, (*map(Path.resolve, texts), *stale)):
-            path.unlink()
+def encoded(content: Content) -> Iterator[bytes]:
+    """As UTF-8. A byte of a file's name that is not UTF-8 is written as an escape."""
+    for piece in [content] if isinstance(content, str | bytes) else content:
+        yield piece.encode(errors="backslashreplace") if isinstance(piece, str) else piece
 
 
-@contextmanager
-def locked(folder: Path) -> Iterator[None]:
-    """Waits until no other run is writing a set of files there."""
-    from filelock import FileLock
-
-    try:
-        with FileLock(folder / ".sylk.lock"):
-            yield
-    except OSError as error:
-        raise SylkError(f"cannot write in {folder}: {error.strerror}") from None
+def file_digest(path: Path) -> str:
+    """The SHA-256 of a file's content, in hexadecimal."""
+    with path.open("rb") as stream:
+        return hashlib.file_digest(stream, "sha256").hexdigest()
 
 
 def require_version(found: int, known: int, name: object) -> None:
     if found > known:
         raise SylkError(f"{name} has format version {found}; it needs a newer sylk")
-
-
-def refuse_to_replace(targets: Iterable[Path], inputs: Iterable[Path], sign: str | None) -> None:
-    """A file that is already there may hold hours of someone's work. It can go only if it is no
-    input, and has at one end the sign of an earlier output of the same kind."""
-    read = {path.resolve() for path in inputs}
-    for target in (each for each in targets if each.is_file() and each.stat().st_size):
-        with target.open("rb") as stream:
-            start = stream.read(_SIGN_WITHIN)
-            stream.seek(max(0, target.stat().st_size - _SIGN_WITHIN))
-            earlier = sign and sign.encode() in start + stream.read()
-        if not earlier or target.resolve() in read or target.suffix.lower() in _HANDMADE:
-            raise SylkError(f"{target} exists. Write somewhere else, or add --overwrite")
 
 
 def lines(rows: list[str]) -> str:
