@@ -13,6 +13,8 @@ import sylkdsl
 from sylkdsl.cli import sylk as sylk_command
 
 ROOT = Path(__file__).parents[1]
+CASES = ROOT / "tests/cases"
+RELEASE = ROOT / "tests/releases/c56eaaa"
 
 settings.register_profile(
     "quick",

@@ -49,7 +49,7 @@ def test_the_atlas_of_english(sylk, page):
     assert page.evaluate("document.documentElement.scrollWidth") <= 360
     figures = {
         path.name: "".join(ElementTree.parse(path).getroot().itertext())
-        for path in Path("svg").iterdir()
+        for path in Path("svg").glob("*.svg")
     }
     assert "p  b" in figures["chart-consonants.svg"]
     assert {

@@ -166,3 +166,19 @@ def test_the_textmate_grammar_knows_every_keyword():
     ]
     lines = [f"{word} {'class ' * (word in ('replace', 'remove'))}x" for word in KEYWORDS]
     assert [line for line in lines if not any(re.match(p["match"], line) for p in patterns)] == []
+
+
+@pytest.mark.parametrize("separator", ["\f", "\u2028", "\x85", "\x1c"])
+def test_an_edit_lands_on_the_line_that_the_editor_means(session, separator):
+    async def script(editor, client):
+        text = f"# one{separator}two\nphone a\nphone  b\n"
+        await editor.type(text, 2)
+        b = lsp.Range(lsp.Position(2, 7), lsp.Position(2, 8))
+        change = lsp.TextDocumentContentChangePartial(b, "c")
+        named = lsp.VersionedTextDocumentIdentifier(version=3, uri=editor.document.uri)
+        client.text_document_did_change(lsp.DidChangeTextDocumentParams(named, [change]))
+        request = lsp.DocumentFormattingParams(editor.document, lsp.FormattingOptions(2, True))
+        edits = await client.text_document_formatting_async(request)
+        assert edited(text, edits) == f"# one{separator}two\nphone a\nphone c\n"
+
+    session(script)

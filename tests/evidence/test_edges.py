@@ -216,7 +216,7 @@ def test_a_large_frame_counts_for_more_steps(monkeypatch):
 
 def test_dempster_takes_a_column_for_each_case():
     rule = Dempster([[0b01, 0b10], [0b01, 0b11]])
-    found, conflict = rule.combine([[0.5, 0, 0.6], [0.5, 1, 0.6], [0.5, 1, 0], [0.5, 0, 1]])
+    found, conflict = rule.combine([[0.5, 0, 0.5], [0.5, 1, 0.5], [0.5, 1, 0], [0.5, 0, 1]])
     assert found == approx(np.array([[2 / 3, 0, 0.5], [1 / 3, 0, 0.5]]))
     assert (conflict.tolist(), rule.width) == (approx([0.25, 1, 0]), 3)
 

@@ -45,7 +45,7 @@ def _htk_model(name, mean):
 
 
 LABELS = ["syllabify toy {} -o out.TextGrid --overwrite", "labels toy {} -o labels --overwrite"]
-EXPORTS = [f"tree export out --to {to} -o out.{to} --overwrite" for to in ("kaldi", "htk", "table")]
+EXPORTS = [f"tree export out --to {to} -o to/{to} --overwrite" for to in ("htk", "table", "kaldi")]
 GROWING = "--min-gain 0 -o out --overwrite"
 KALDI = [f"tree build treeacc --questions questions.int --roots roots.int {GROWING}", *EXPORTS]
 HTK = [f"tree build hmmdefs stats --questions tree.hed {GROWING}", *EXPORTS]

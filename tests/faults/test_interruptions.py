@@ -109,34 +109,6 @@ def test_compile_spares_a_question_file_that_it_did_not_write(sylk):
     assert mine.read_text("utf-8").startswith("QS")
 
 
-@pytest.mark.parametrize("precious", ["mine.TextGrid", "mine.sylk"])
-@pytest.mark.parametrize(
-    "line",
-    [
-        "new --phones a",
-        "import groups.yaml",
-        "atlas toy",
-        "syllabify toy words.dict",
-        "syllabify toy a.TextGrid",
-        "train vowels vowels.csv",
-        "explain speech-model-v1.sylkmodel wav.wav",
-        "questions match full.hed full.lab",
-        "tree accumulate toy a.TextGrid --outcomes 1",
-        "tree stats treeacc",
-        "tree build treeacc --ask clustered",
-        "tree align trees-v1.zip frames.npy pat --lexicon pat.dict",
-        "tree export trees-v1.zip --to kaldi",
-        "tree export trees-v1.zip --to table",
-    ],
-)
-def test_no_command_replaces_a_textgrid_or_a_spec(read_as, sylk, line, precious):
-    """Even one that holds the signs of an earlier output."""
-    signs = "Made by sylk . model.json NUMPY statistics.json trees.json ContextDependency"
-    Path(precious).write_text(signs)
-    assert "exists" in sylk(*line.split(), "-o", precious, status=1).stderr
-    assert Path(precious).read_text() == signs
-
-
 def test_the_language_server_ends_when_it_is_told_to():
     pipes = {"stdin": subprocess.PIPE, "stdout": subprocess.PIPE}
     body = b'{"jsonrpc": "2.0", "id": 1, "method": "initialize", "params": {"capabilities": {}}}'

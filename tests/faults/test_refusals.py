@@ -107,11 +107,11 @@ def test_other_findings(read_as, name, content, cause):
 
 @pytest.mark.parametrize("name", ARCHIVES)
 def test_a_newer_archive_is_refused(read_as, name):
-    assert "version 2; it needs a newer sylk" in read_as(name, with_value(name, "version", 2))
+    assert "version 99; it needs a newer sylk" in read_as(name, with_value(name, "version", 99))
 
 
 def test_a_newer_list_of_compiled_files_is_refused(read_as):
-    assert "needs a newer sylk" in read_as(".sylk-files.json", b'{"version": 2}')
+    assert "needs a newer sylk" in read_as(".sylk-files.json", b'{"version": 99}')
 
 
 @pytest.mark.parametrize("name", [*BINARIES, *ARCHIVES, "a.TextGrid", "all.mlf", "hmmdefs"])

@@ -20,7 +20,7 @@ EXEMPT = {
 
 
 def outputs():
-    files = [path for path in Path().glob("out*") if path.is_file()]
+    files = [path for path in (*Path().glob("out*"), *Path().glob("to/**/[!.]*")) if path.is_file()]
     return {path.name: path.read_bytes() for path in files}
 
 

@@ -5,6 +5,7 @@ import random
 import re
 import subprocess
 from fnmatch import fnmatchcase
+from hashlib import sha256
 from itertools import product
 
 import pytest
@@ -247,9 +248,9 @@ def test_a_build_clears_only_what_an_earlier_one_left(english, tmp_path):
     sylkdsl.compile_to(english, tmp_path / "out")
     (tmp_path / "out/htk/mine.hed").write_text("mine")
     (tmp_path / "outside").write_text("mine")
-    manifest = tmp_path / "out/.sylk-files.json"
-    listed = json.loads(manifest.read_text())
-    manifest.write_text(json.dumps(listed | {"files": [*listed["files"], "../outside"]}))
+    entry = {"version": 2, "name": "../outside", "kind": "build"}
+    with (tmp_path / "out/.sylk-files.jsonl").open("a") as ledger:
+        print(json.dumps(entry | {"sha256": sha256(b"mine").hexdigest()}), file=ledger)
     files = sylkdsl.compile_to(sylkdsl.load("abcd"), tmp_path / "out").files
     left = {p.relative_to(tmp_path / "out").as_posix() for p in tmp_path.rglob("out/*/*")}
     assert left == files.keys() - {"network.json"} | {"htk/mine.hed"}

@@ -8,9 +8,9 @@ from hypothesis import strategies as st
 
 import sylkdsl
 from sylkdsl import SylkError
+from sylkdsl.files import decode
 from sylkdsl.formats import network_json
 from sylkdsl.formats.evidence_lines import result_line
-from sylkdsl.formats.files import decode
 from sylkdsl.resources import bundled_specs
 from tests.faults.damage import in_json
 from tests.support.worlds import randoms
@@ -42,7 +42,9 @@ def test_a_spec_and_a_lexicon_mean_the_same_however_they_are_saved(way, tmp_path
     (tmp_path / "words").write_bytes(WAYS[way]("one s ã ŋ ɪ ŋ\ntwo iː p l ã t\n"))
     out = []
     sylkdsl.syllabify(spec, tmp_path / "words", out.append)
-    assert " ".join(out[0].split()) == "one s ã ŋ . ɪ ŋ two iː . p l ã t"
+    assert (
+        unicodedata.normalize("NFC", " ".join(out[0].split())) == "one s ã ŋ . ɪ ŋ two iː . p l ã t"
+    )
 
 
 @settings(max_examples=300)

@@ -1,8 +1,8 @@
 import pytest
 
 from sylkdsl import SylkError
+from sylkdsl.files import read_text
 from sylkdsl.formats import textgrid
-from sylkdsl.formats.files import read_text
 from sylkdsl.formats.textgrid import Interval, TextGrid, Tier
 
 GRID = TextGrid(
@@ -43,7 +43,7 @@ def test_we_read_what_we_write():
 def test_every_truncation_is_refused():
     text = textgrid.dumps(GRID).rstrip()
     for length in range(len(text)):
-        with pytest.raises(SylkError, match="grid is not a"):
+        with pytest.raises(SylkError, match=r"grid.* is not a"):
             textgrid.parse(text[:length], "grid")
 
 

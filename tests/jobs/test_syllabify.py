@@ -59,7 +59,7 @@ def test_phones_that_look_like_columns_or_comments_are_phones(tmp_path):
 def test_unknown_labels_are_summed_up_before_anything_is_written(english, tmp_path):
     write_grid(tmp_path / "a.TextGrid", phones="K,AE1,T")
     write_grid(tmp_path / "b.TextGrid", phones="K,AE1,XX,T,XX,Ng")
-    with pytest.raises(SylkError, match=r"'XX', 2 times, first in \S+b.TextGrid at 0 s\n.*`NG`"):
+    with pytest.raises(SylkError, match=r"'XX', 2 times, first in \S+b.TextGrid at 2 s\n.*`NG`"):
         sylkdsl.syllabify(english, tmp_path, tmp_path / "out")
     assert not (tmp_path / "out").exists()
     assert [f[1:] for f in sylkdsl.coverage(english, tmp_path).failures] == [

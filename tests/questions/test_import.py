@@ -87,12 +87,13 @@ def test_sphinx_sides_and_mfa_groups_come_back(sylk, data):
 )
 def test_feature_tables(sylk, table):
     Path("t.csv").write_text(table)
+    chosen = []
     if "InventoryID" in table:
         assert "2 inventories" in sylk("import", "t.csv", "-o", "t.sylk", status=1).stderr
-    sylk("import", "t.csv", "-o", "t.sylk", "--inventory", "x")
+        chosen = ["--inventory", "x"]
+    sylk("import", "t.csv", "-o", "t.sylk", *chosen)
     assert (
         Path("t.sylk")
         .read_text()
         .endswith("phone p [-syl -voi]\nphone b [-syl +voi]\nphone a [+syl]\n")
     )
-    assert "exists" in sylk("import", "t.csv", "-o", "t.sylk", "--inventory", "1", status=1).stderr

@@ -4,8 +4,9 @@ import soundfile
 
 import sylkdsl
 from sylkdsl.acoustics import excerpt, spectra
-from sylkdsl.acoustics.excerpt import Excerpt, Placement
+from sylkdsl.acoustics.excerpt import Excerpt, Instruments, Placement
 from sylkdsl.acoustics.formants import formants
+from sylkdsl.acoustics.front_end import CURRENT
 from sylkdsl.acoustics.pitch import pitch
 
 TIMES = np.arange(16_000) / 16_000
@@ -13,28 +14,47 @@ TIMES = np.arange(16_000) / 16_000
 
 def measure(process, samples, start=20, end=80):
     spec = sylkdsl.check_text(f"phone a\nconstituent peak = any\nprocess p = {process}").require()
-    sound = Excerpt(lambda: samples.astype(np.float32), lambda _, compute: compute())
+    sound = Excerpt(
+        lambda: samples.astype(np.float32), lambda _, compute: compute(), Instruments(CURRENT, {})
+    )
     placement = Placement({"peak": np.array([[start, end]], float)}, np.array([[10.0, 30.0]]))
     return np.hstack([sound.measure(each, placement)[0] for each in spec.processes["p"]])
 
 
-def tracks_beside_praats(data, peer_job, ceiling=5500):
-    """Frames × (f0, F1, F2, F3) of real speech: ours, and Praat's."""
-    paths = sorted((data / "english/dev").rglob("*.flac"))[::40]
+@pytest.fixture(scope="module")
+def speech(data, tmp_path_factory):
+    """Praat centres its frames in a sound. With whole 10 ms and a sample, they fall at ours."""
+    folder = tmp_path_factory.mktemp("speech")
+    for path in sorted((data / "english/dev").rglob("*.flac"))[::20]:
+        samples = soundfile.read(path, dtype="int16")[0]
+        soundfile.write(folder / path.name, samples[: (len(samples) - 1) // 160 * 160 + 1], 16_000)
+    return sorted(folder.iterdir())
+
+
+def tracks_beside_praats(paths, peer_job, ceiling=5500):
+    """Frames × (f0, F1, F2, F3): ours, and Praat's."""
     theirs = peer_job("praat_tracks", ceiling, *paths)
     ours = []
     for path, track in zip(paths, theirs, strict=True):
         samples = soundfile.read(path, dtype="float32")[0]
-        resonances = formants(samples, ceiling)
-        ours.append(np.hstack([pitch(samples), resonances[:, :3]])[: len(track)])
+        f0 = pitch(samples, CURRENT.pitch)[: len(track)]
+        resonances = formants(samples, CURRENT.formants, ceiling)[: len(track), :3]
+        ours.append(np.hstack([f0, resonances]))
     return np.vstack(ours), np.vstack(theirs)
 
 
-def test_pitch_agrees_with_praat(data, peer_job):
-    ours, theirs = (track[:, 0] for track in tracks_beside_praats(data, peer_job))
+def test_pitch_agrees_with_praat(speech, peer_job):
+    ours, theirs = (track[:, 0] for track in tracks_beside_praats(speech, peer_job))
     assert np.mean(np.isfinite(ours) == np.isfinite(theirs)) > 0.95
     voiced = np.isfinite(ours + theirs)
     assert np.mean(np.abs(ours / theirs - 1)[voiced] < 0.02) > 0.95
+
+
+@pytest.mark.parametrize("ceiling", [5500, 5000, 4321])
+def test_formants_are_within_15_hertz_of_praats(speech, peer_job, ceiling):
+    ours, theirs = tracks_beside_praats(speech, peer_job, ceiling)
+    voiced = np.isfinite(theirs[:, 0])
+    assert (np.nanmean(np.abs(ours - theirs)[voiced, 1:], axis=0) < 15).all()
 
 
 def test_a_rising_tone_gives_its_pitch_part_by_part():
@@ -63,7 +83,8 @@ def test_durations_and_spacing_are_log_seconds():
 
 def test_cepstra_do_not_depend_on_the_level():
     noise = np.random.default_rng(0).normal(size=16_000).astype(np.float32)
-    assert spectra.log_mel(noise / 1000) == pytest.approx(spectra.log_mel(noise), abs=1e-3)
+    quiet, loud = (spectra.log_mel(each, CURRENT.spectrum) for each in (noise / 1000, noise))
+    assert quiet == pytest.approx(loud, abs=1e-3)
 
 
 def test_a_plugin_is_found_by_its_entry_point(tmp_path, monkeypatch):

@@ -10,7 +10,7 @@ import pytest
 from attrs import evolve
 
 import sylkdsl
-from sylkdsl.jobs import measuring
+from sylkdsl.formats import audio
 from tests.speech.conftest import SYNTHETIC
 
 SPEC = """extend english
@@ -83,10 +83,10 @@ def test_an_interrupted_run_resumes_from_the_cache(spec, tmp_path, monkeypatch):
         raise KeyboardInterrupt
 
     monkeypatch.setenv("SYLK_CACHE", str(tmp_path / "cache"))
-    cached, read, real = evolve(LOCAL, cache=True), [], measuring.read_sound
+    cached, read, real = evolve(LOCAL, cache=True), [], audio.read_sound
     with pytest.raises(KeyboardInterrupt):
         sylkdsl.train(spec, SYNTHETIC, evolve(cached, progress=at_step("Reading", 19, interrupt)))
-    monkeypatch.setattr(measuring, "read_sound", lambda *place: read.append(place) or real(*place))
+    monkeypatch.setattr(audio, "read_sound", lambda *place: read.append(place) or real(*place))
     assert sylkdsl.train(spec, SYNTHETIC, cached).model.panels
     assert len(read) <= len([*SYNTHETIC.rglob("*.ogg")]) - 20
 

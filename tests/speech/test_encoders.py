@@ -1,13 +1,15 @@
 import json
+import re
 from pathlib import Path
 
 import numpy as np
 import pytest
 
 import sylkdsl
-from sylkdsl.acoustics.encoders import encode
+from sylkdsl.acoustics import encoders
+from sylkdsl.acoustics.front_end import CURRENT
 from sylkdsl.model.processes import Encoder
-from tests.speech.conftest import SYNTHETIC
+from tests.speech.conftest import FROGS, SYNTHETIC
 
 SMALL = {"hidden_size": 32, "num_hidden_layers": 3, "num_attention_heads": 2}
 WAVEFORM = SMALL | {"intermediate_size": 32, "conv_dim": [16] * 7}
@@ -18,6 +20,10 @@ KINDS = {
     "hubert": ("Hubert", WAVEFORM),
     "whisper": ("Whisper", WHISPER),
 }
+
+
+def encode(sound, encoder):
+    return encoders.encode(sound, encoder, encoders.find_checkpoint(encoder.name), CURRENT)
 
 
 @pytest.fixture
@@ -72,6 +78,14 @@ def test_a_spec_trains_and_classifies_through_an_encoder(untrained, sylk):
     train(folder, 2)
     assert "vowel" in sylkdsl.load_model("model").panels["nuclei"].tests
     assert json.loads(sylk("evaluate", "model", SYNTHETIC, "--json").stdout)["error"]["peak"] < 0.3
+    Path(folder, "model.safetensors").write_bytes(
+        Path(untrained("hubert")[0], "model.safetensors").read_bytes()
+    )
+    assert "have changed since the model" in sylk("classify", "model", FROGS, status=1).stderr
+    Path(folder).rename("moved")
+    assert "no folder `wav2vec2` here" in sylk("classify", "model", FROGS, status=1).stderr
+    untrained("wav2vec2")
+    sylk("classify", "model", FROGS)
     assert "only 3 layers" in train(folder, 4, status=1).stderr
     Path("empty").mkdir()
     assert "can be opened" in train("empty", 1, status=1).stderr
@@ -83,3 +97,76 @@ def test_pickled_weights_are_never_loaded(untrained, peer):
     peer("torch").save(model.state_dict(), Path(folder, "pytorch_model.bin"))
     with pytest.raises(sylkdsl.SylkError, match="safetensors"):
         encode(np.ones(400, np.float32), Encoder(folder, 1))
+
+
+def prefixed(folder, peer):
+    tensors = peer("safetensors.torch")
+    path = Path(folder, "model.safetensors")
+    renamed = {f"module.{key}": value for key, value in tensors.load(path.read_bytes()).items()}
+    tensors.save_file(renamed, path)
+
+
+def truncated(folder, _peer):
+    path = Path(folder, "model.safetensors")
+    path.write_bytes(path.read_bytes()[:-500])
+
+
+def setting(file, **changes):
+    def change(folder, _peer):
+        path = Path(folder, file)
+        path.write_text(json.dumps(json.loads(path.read_text()) | changes))
+
+    return change
+
+
+@pytest.mark.parametrize(
+    ("kind", "spoil", "cause"),
+    [
+        ("wav2vec2", prefixed, "saved under other names"),
+        ("whisper", prefixed, "saved under other names"),
+        ("wav2vec2", truncated, "can be opened"),
+        ("hubert", setting("config.json", conv_stride=[5, 2, 2, 2, 2, 2, 4]), "stride of 40 ms"),
+        ("wav2vec2", setting("config.json", hidden_size=64), "can be opened"),
+        ("wav2vec2", setting("preprocessor_config.json", sampling_rate=8_000), "hears 8000 Hz"),
+    ],
+)
+def test_an_encoder_that_would_give_wrong_values_is_refused(untrained, peer, kind, spoil, cause):
+    folder = untrained(kind)[0]
+    spoil(folder, peer)
+    with pytest.raises(sylkdsl.SylkError, match=f"`{re.escape(folder)}`.*{cause}"):
+        encode(np.ones(4_000, np.float32), Encoder(folder, 1))
+
+
+def test_a_name_that_moves_on_the_hub_still_gives_the_revision_that_was_stored(
+    untrained, monkeypatch
+):
+    commits = {name: untrained(name)[0] for name in ("wav2vec2", "hubert")}
+    main = ["wav2vec2"]
+    monkeypatch.setattr(
+        encoders, "_downloaded", lambda _, revision: Path(commits[revision or main[0]])
+    )
+    trained_with = encoders.find_checkpoint("someone/encoder")
+    main[0] = "hubert"
+    assert encoders.find_checkpoint("someone/encoder") != trained_with
+    assert encoders.find_checkpoint("someone/encoder", trained_with) == trained_with
+
+
+def test_the_cache_tells_bfloat16_apart(untrained, monkeypatch):
+    encoder = Encoder(untrained("hubert")[0], 1)
+    keys = set()
+    for answer in (lambda: False, lambda: True):
+        monkeypatch.setattr(encoders, "has_quick_halves", answer)
+        keys.add(encoders.cache_key(encoder, encoders.find_checkpoint(encoder.name)))
+    assert len(keys) == 2
+
+
+def test_encoding_leaves_the_libraries_settings_as_they_were(untrained, peer):
+    def settings():
+        logging = peer("transformers").utils.logging
+        return peer("torch").get_num_threads(), logging.get_verbosity()
+
+    folder = untrained("hubert")[0]
+    peer("torch").set_num_threads(2)
+    before = settings()
+    encode(np.ones(400, np.float32), Encoder(folder, 1))
+    assert settings() == before

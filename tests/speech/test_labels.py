@@ -1,7 +1,7 @@
 import pytest
 
 import sylkdsl
-from sylkdsl.formats.labels import files_in, find_labels
+from sylkdsl.formats.corpus_index import index_labels
 
 EXPECTED = [(0.0, 0.1, "sil"), (0.1, 0.25, "k"), (0.25, 0.5, "ae")]
 FILES = {
@@ -15,9 +15,9 @@ FILES = {
 
 def tiers(folder, name, text, encoding="utf-8"):
     (path := folder / name.rpartition("/")[2]).write_bytes(text.encode(encoding))
-    ((source, read),) = find_labels(files_in(folder), lambda _: 16_000).values()
-    assert source == path
-    return {tier.name: tier.items for tier in read().tiers}
+    (utterance,) = index_labels(folder, print).utterances
+    assert utterance.labels.file == path
+    return {tier.name: tier.items for tier in utterance.read_labels().grid.tiers}
 
 
 @pytest.mark.parametrize("name", FILES)

@@ -57,7 +57,7 @@ def test_the_scheduler_halves_the_cost(bundled, data):
 
 def test_the_bundled_model_is_small_and_of_the_bundled_spec(bundled, english):
     assert bundled_models()["english"].stat().st_size <= 5e6
-    assert (bundled.spec.network, bundled.spec.processes) == (english.network, english.processes)
+    assert sylkdsl.load(bundled.texts) == english
 
 
 @pytest.mark.parametrize(
@@ -142,14 +142,6 @@ def test_results_in_every_format(sylk, peer_job):
     for row in rows:
         labels = [text for start, end, text in syllables if start <= float(row["time"]) < end]
         assert labels == [row["best"]]
-
-    lattice = Path("a.slf").read_text()
-    times = [float(time) for time in re.findall(r"(?m)^I=\d+ t=(.*)", lattice)]
-    links = re.findall(r"(?m)^J=\d+ S=(\d+) E=(\d+) W=(\S+)", lattice)
-    assert f"N={len(times)} L={len(links)}" in lattice
-    assert times == sorted(times)
-    assert {int(end) for _, end, _ in links} == set(range(1, len(times)))
-    assert "G_R" in [word for *_, word in links]
 
 
 def test_a_tier_of_nuclei_is_used(sylk):

@@ -6,7 +6,6 @@ import pytest
 from attrs import evolve
 
 import sylkdsl
-from sylkdsl.formats.spec_file import load_with_texts
 from sylkdsl.suggestions import constraints
 from sylkdsl.suggestions.edits import Edit, Suggestion, Version
 from tests.speech.conftest import SYNTHETIC
@@ -20,8 +19,8 @@ def advise(bundled, tmp_path):
 
     def run(lines, corpus, kind):
         (tmp_path / "my.sylk").write_text(f"extend english\n{lines}\n", "utf-8")
-        spec, texts = load_with_texts(tmp_path / "my.sylk")
-        return sylkdsl.suggest(evolve(bundled, spec=spec, texts=texts), corpus, QUIET, [kind])
+        spec = sylkdsl.load(tmp_path / "my.sylk")
+        return sylkdsl.suggest(evolve(bundled, texts=spec.texts), corpus, QUIET, [kind])
 
     return run
 
@@ -95,7 +94,7 @@ def test_a_class_that_trees_rebuild_gains_on_other_speakers(advise, data):
 
 def test_an_edit_that_breaks_the_spec_stays_a_comment(tmp_path):
     (tmp_path / "my.sylk").write_text("phone p a\nclass lips = {p}\nclass more = lips")
-    version = Version(load_with_texts(tmp_path / "my.sylk")[1])
+    version = Version(sylkdsl.load(tmp_path / "my.sylk").texts)
     changed = version.following([Suggestion("class", "Why", 1, "nats", Edit(old="class lips"))])
     assert changed.spec.classes == version.spec.classes
     assert changed.texts[0].text.endswith("# Why. Gain: 1.000 nats.\n# remove class lips\n")

@@ -154,7 +154,7 @@ def test_a_version_1_model_opens_and_others_are_refused(tmp_path):
     assert masses(sylkdsl.load_model(sample), table)[0, 1] > 0.99
     newer = io.BytesIO()
     with zipfile.ZipFile(newer, "w") as archive:
-        archive.writestr("model.json", json.dumps({"format": "sylk-model", "version": 2}))
+        archive.writestr("model.json", json.dumps({"format": "sylk-model", "version": 99}))
     whole = sample.read_bytes()
     faults = {"newer sylk": newer.getvalue(), "not a zip": whole[:-99], "damaged": whole[99:]}
     for cause, content in faults.items():

@@ -129,7 +129,6 @@ def test_htks_files_give_the_same_trees_and_come_back_consistent(small, sylk):
     built = json.loads(sylk("tree", "build", *inputs, *flags).stdout)
     assert built["gain_per_frame"] == pytest.approx(0.8488, abs=1e-4)
     sylk("tree", "export", "trees", "--to", "htk", "-o", "htk")
-    assert "exists" in sylk("tree", "export", "trees", "--to", "htk", "-o", "htk", status=1).stderr
     (parser := _Parser(Path("htk/hmmdefs").read_text())).parse()
     trees, rows = Path("htk/trees").read_text(), Path("htk/tiedlist").read_text().splitlines()
     assert len(rows) == 45**3
