@@ -14,7 +14,7 @@ from sylkdsl.htk_strings import unquoted
 
 _SCORE = re.compile(r"[-+]?[\d.]*\d(?:e[-+]?\d+)?")
 _NUMBERED_STATE = re.compile(r"(.+)\[(\d{1,3})\]")
-_HVITE_STATE = re.compile(r"s\d+")
+_HVITE_STATE = re.compile(r"(?:.+_)?s\d+")
 _TRIPHONE = re.compile(r"[^-]+-([^+]+)\+.+")
 _LEFT_BIPHONE = re.compile(r"([^-]+)-(.+)")
 _RIGHT_BIPHONE = re.compile(r"([^+]+)\+(.+)")
@@ -29,8 +29,14 @@ class Segment(NamedTuple):
 
 def names_in(fields: Sequence[str]) -> list[str]:
     """The names among the fields that follow a line's times."""
-    first, *others = fields
-    return [unquoted(first), *(unquoted(field) for field in others if not _SCORE.fullmatch(field))]
+    names = []
+    follows_a_name = False
+    for field in fields:
+        is_score = follows_a_name and _SCORE.fullmatch(field)
+        if not is_score:
+            names.append(unquoted(field))
+        follows_a_name = not is_score
+    return names
 
 
 def phones_and_words(segments: list[Segment]) -> tuple[list[Interval], list[Interval]]:
@@ -52,15 +58,11 @@ def _joined_states(segments: list[Segment]) -> list[Segment]:
     """HTS and Merlin write `a[2]`, `a[3]`. HVite writes `s2 a`, `s3`, or `a[2] a`, `a[3]`."""
     if not segments:
         return []
-    first_names = segments[0].names
-    states = [found for s in segments if (found := _NUMBERED_STATE.fullmatch(s.names[0]))]
-    are_numbered = len(states) == len(segments)
-    if are_numbered and first_names[1:2] != [states[0][1]]:
-        segments = _with_phones_named(segments, states)
-    elif not are_numbered:
-        are_hvites = all(_HVITE_STATE.fullmatch(segment.names[0]) for segment in segments)
-        if not are_hvites or len(first_names) == 1:
-            return segments
+    first_state, *above_first = segments[0].names
+    numbered = _NUMBERED_STATE.fullmatch(first_state)
+    are_hvites = above_first and all(_HVITE_STATE.fullmatch(each.names[0]) for each in segments)
+    if not are_hvites and not (numbered and above_first[:1] == [numbered[1]]):
+        return _joined_by_number(segments)
     phones: list[Segment] = []
     for start, end, (_, *above) in segments:
         if above:
@@ -70,13 +72,20 @@ def _joined_states(segments: list[Segment]) -> list[Segment]:
     return phones
 
 
-def _with_phones_named(segments: list[Segment], states: list[re.Match[str]]) -> list[Segment]:
+def _joined_by_number(segments: list[Segment]) -> list[Segment]:
     """A phone starts where the name changes, or the number of the state does not rise."""
-    starts = [True, *(a[1] != b[1] or int(b[2]) <= int(a[2]) for a, b in pairwise(states))]
-    return [
-        Segment(start, end, [names[0], state[1], *names[1:]] if is_first else names[:1])
-        for (start, end, names), state, is_first in zip(segments, states, starts, strict=True)
-    ]
+    phones: list[Segment] = []
+    previous = None
+    for segment in segments:
+        state = _NUMBERED_STATE.fullmatch(segment.names[0])
+        if state and previous and state[1] == previous[1] and int(state[2]) > int(previous[2]):
+            phones[-1] = phones[-1]._replace(end=segment.end)
+        else:
+            phones.append(
+                segment._replace(names=[state[1], *segment.names[1:]]) if state else segment
+            )
+        previous = state
+    return phones
 
 
 def _centres(names: list[str]) -> list[str]:

@@ -5,7 +5,8 @@ only the last holds phones. Whatever is not a phone is kept exactly as it was wr
 """
 
 import re
-from collections.abc import Callable
+from collections import Counter
+from collections.abc import Callable, Iterable
 from functools import cache
 from typing import NamedTuple
 
@@ -17,6 +18,7 @@ SYLLABLE_MARK = "."
 _COMMENT = re.compile(r"(?:^\s*(?:;;;|#(?![^\s#]))|\s#(?!\S)).*")
 _NOT_A_PHONE = re.compile(r"[01]|\d*\.\d+|\d*\.?\d+[eE][+-]?\d+|\[\S*\]")
 _PROBABILITIES = re.compile(r"(?:\s(?:0?\.\d+|1\.0+)(?:\s+\d*\.\d+){0,3})$")
+_QUOTED_COLUMN = re.compile(r'\t"[^"\t]+"$')
 _TRANSCRIPTION = re.compile(r"/[^/\s]+/,?")
 
 
@@ -43,8 +45,7 @@ def parse(text: str, name: str, is_label: Callable[[str], bool]) -> list[Line]:
     """`is_label` keeps a phone such as `2` or `#` from being taken for a probability or comment."""
     hash_is_phone = is_label("#")
     rows = [_without_tail(row, hash_is_phone) for row in text.removesuffix("\n").split("\n")]
-    # Some files have a tab wherever others have a space, and then a phone is a column of its own.
-    has_phone_column = "\t" in text and any(_has_spaced_column(entry) for entry, _ in rows)
+    columns = _usual_columns(entry for entry, _ in rows) if "\t" in text else None
     keeps_marks = is_label(SYLLABLE_MARK)
 
     @cache
@@ -57,7 +58,12 @@ def parse(text: str, name: str, is_label: Callable[[str], bool]) -> list[Line]:
         if not entry:
             lines.append(Line("", "", [], tail))
             continue
-        word, head, fields = _divided(entry, has_phone_column, is_label)
+        opening = ""
+        if entry[-1] == '"' and _QUOTED_COLUMN.search(entry) and not is_label(entry.split()[-1]):
+            before, _, phones = entry.rpartition('\t"')  # as R writes a table
+            entry, opening, tail = f"{before}\t{phones[:-1]}", '"', f'"{tail}'
+        word, head, fields = _divided(entry, columns, is_label)
+        head += opening
         _require_phones(word, fields, f"{name}:{number}", is_label)
         if SYLLABLE_MARK in fields and not keeps_marks:
             fields = [field for field in fields if field != SYLLABLE_MARK]
@@ -79,18 +85,26 @@ def _without_tail(row: str, hash_is_phone: bool) -> tuple[str, str]:
     return entry, row[len(entry) :]
 
 
-def _has_spaced_column(entry: str) -> bool:
-    return any(len(column.split()) > 1 for column in entry.lstrip().split("\t")[1:])
+def _usual_columns(entries: Iterable[str]) -> int | None:
+    """How many stand before a column of several phones. None if each phone has its own."""
+    tabbed = (entry.lstrip() for entry in entries if "\t" in entry)
+    counts = Counter(e.count("\t") for e in tabbed if len(e.rpartition("\t")[2].split()) > 1)
+    del counts[0]
+    return max(counts, key=counts.__getitem__, default=None)
 
 
 def _divided(
-    entry: str, has_phone_column: bool, is_label: Callable[[str], bool]
+    entry: str, columns: int | None, is_label: Callable[[str], bool]
 ) -> tuple[str, str, list[str]]:
     """The word, all the text before the phones, and the phones."""
     if "\t" in entry and "\t" in entry.lstrip():
-        first_column, _, rest = entry.lstrip().partition("\t")
-        word = _PROBABILITIES.sub("", first_column.rstrip())
-        fields = (rest.rpartition("\t")[2] if has_phone_column else rest).split()
+        first, *middle, last = entry.lstrip().split("\t")
+        word = _PROBABILITIES.sub("", first.rstrip())
+        fields = last.split()
+        # A line that has more tabs than the others may have them between its phones.
+        spare = " ".join(middle[columns - 1 :] if columns else middle).split()
+        if not columns or all(is_label(f) or _NOT_A_PHONE.fullmatch(f) for f in spare):
+            fields = spare + fields
     else:
         word, *fields = entry.split()
     while fields and fields[0][0] in "0123456789.[":

@@ -188,6 +188,7 @@ def _site(stored: _StoredSite, whole: int, size: int) -> dict[str, Any]:
     weights = tuple((_set(each.set, size), each.factor) for each in stored.weights)
     require(all(factor > 0 and isfinite(factor) for _, factor in weights), "weights")
     require(nodes and nodes[0].members == whole and all(node.members for node in nodes), "nodes")
+    require({each.node for each in refinements} <= {node.members for node in nodes}, "refinements")
     return {
         "name": stored.name,
         "whole": whole,

@@ -206,7 +206,8 @@ class OutputFile:
     ) -> None:
         path = Path(path)
         # The ledger belongs beside the file that a link leads to.
-        self._path = path.resolve() if path.is_symlink() and path.is_file() else path
+        leads_to_a_file = path.is_symlink() and (path.is_file() or not path.exists())
+        self._path = Path(os.path.realpath(path)) if leads_to_a_file else path
         self._folder = OutputFolder(self._path.parent, kind, overwrite=overwrite, inputs=inputs)
         self._folder.require_free([self._path])
 

@@ -28,6 +28,7 @@ class Table:
 
     def __init__(self, path: Path, wanted: Collection[str]) -> None:
         self.path = path
+        self._wanted = wanted
         text, keys = normalise(read_text(path)), {_key(name) for name in wanted}
         try:
             offers = [
@@ -106,9 +107,14 @@ class Table:
             if some and len(grouped) == len(some):
                 are_small = all(len(found[1]) < 3 for found in grouped)
                 has_hundreds = any(re.fullmatch(r"-?[1-9]\d\d", cell) for cell in cells)
-                if mark != usual or (are_small and has_hundreds):
+                if (are_small and has_hundreds) or (mark != usual and not self._is_decimal(mark)):
                     return mark
         return None
+
+    def _is_decimal(self, mark: str) -> bool:
+        """Whether some number in the table shows that it is."""
+        cells = (cell for column in self._wanted for cell in self.texts(column) if mark in cell)
+        return any(_NUMBER.fullmatch(cell) and not _THOUSANDS.fullmatch(cell) for cell in cells)
 
 
 def _key(name: str) -> str:

@@ -13,7 +13,7 @@ from sylkdsl.errors import SylkError
 HTK_UNITS = 10_000_000
 """In a second."""
 _TIMIT_RATE = 16_000
-_POSSIBLE_PHONE = 0.0025, 20.0
+_POSSIBLE_PHONE = 0.01, 20.0
 """Seconds, for the median label. The format's own unit is believed unless it falls outside."""
 _USUAL_PHONE = 0.02, 2.0
 """Seconds, for the median label. Another unit is believed only if it falls inside."""
@@ -80,4 +80,8 @@ def timit_unit(last: float, sound: Sound | None) -> TimeUnit:
     # TIMIT's labels stop a few samples short of the end. They fit still if it has been resampled.
     if timit_misfit <= max(_SLACK_SECONDS, sound.seconds / 20) < own_misfit:
         return TimeUnit(_TIMIT_RATE, "with samples read as at 16 kHz, which fits the recording")
+    if last / sound.rate < sound.seconds / 2:
+        return TimeUnit(
+            sound.rate, "whose samples, at the recording's rate, cover under half of it"
+        )
     return TimeUnit(sound.rate)

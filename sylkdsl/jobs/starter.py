@@ -98,6 +98,8 @@ def _read(path: Path, options: DataOptions) -> tuple[list[str], list[list[str]]]
         return [label for word in words for label in word], words
     uncommented = re.sub(r"(?m)(^|\s)(#|;;;).*|,", " ", normalise(found))
     rows = [fields for line in uncommented.split("\n") if (fields := line.split())]
+    if rows[:1] == [["<eps>", "0"]]:  # Kaldi's phones.txt
+        return [row[0] for row in rows[1:]], []
     if _is_phone_list(rows):
         if len(rows) > 1 and max(map(len, rows)) > 1:
             options.note(f"{path} is read as a list of phones, since its lines start with no words")

@@ -66,7 +66,7 @@ class TableData:
         self.values: dict[str, Track] = {}
         self.narrowest: dict[str, Track] = {}
         if model:
-            self._screen(measurements, model, options.note)
+            self._screen(measurements, numbers, model, options.note)
             blank = np.isnan([*numbers.values()]).all(axis=0)
             self._note_rows(blank, "with no measurement, and so only the prior", options.note)
             return
@@ -75,7 +75,13 @@ class TableData:
             if measurement.by_speaker:
                 self.narrowest[key] = narrowest_spread(self.unnormalised[key], self.speakers)
 
-    def _screen(self, measurements: Mapping[str, Measurement], model: Model, note: Note) -> None:
+    def _screen(
+        self,
+        measurements: Mapping[str, Measurement],
+        numbers: Mapping[str, Track],
+        model: Model,
+        note: Note,
+    ) -> None:
         far_rows: dict[object, Bools] = defaultdict(lambda: np.zeros(len(self.speakers), bool))
         too_narrow: list[str] = []
         for key, measurement in measurements.items():
@@ -92,6 +98,8 @@ class TableData:
             self.values[key] = np.where(is_far, np.nan, values)
             for column, rows in zip(measurement.arguments, is_far.T, strict=True):
                 far_rows[column] |= rows
+                if measurement.log:
+                    far_rows[column] |= numbers[str(column)] <= 0
         # If one measurement shows a speaker's sample to be narrow, it is so for all.
         narrow_rows = np.isin(self.speakers, too_narrow)
         for key, measurement in measurements.items():

@@ -66,7 +66,7 @@ def _export_to_kaldi(
     output = OutputFile(path, "Kaldi tree", overwrite=overwrite)
     scheme = forest.scheme
     table = Path(phones) if phones else None
-    if table is None and path.name == _IN_A_RECIPE and not scheme.has_only_numbers:
+    if table is None and path.stem == _IN_A_RECIPE and not scheme.has_only_numbers:
         table = table_near(path)
     if table:
         output.write(tree_text(forest, numbered_as(table, forest)))
@@ -75,7 +75,7 @@ def _export_to_kaldi(
     if scheme.is_from_kaldi:
         return []
     if scheme.label:
-        numbering = "as in the phones.txt of `sylk compile`"
+        numbering = f"as in the phones.txt of `sylk compile --alphabet {scheme.alphabet}`"
     else:
         numbering = f"from 1 in the order {' '.join(scheme.phones[1:])}"
     return [f"the phones are numbered {numbering}. For a recipe's own numbers, add --phones"]

@@ -72,6 +72,8 @@ def test_a_label_of_no_length_is_left_out(sylk, peer_job):
         ((LABELS / "word_internal.lab").read_text(), "K AE1 T", "CAT"),
         ("0 1e6 AY1[2]\n1e6 2e6 AY1[3]\n2e6 25e5 AY1[2]\n25e5 3e6 AY1[3]", "AY1 AY1", None),
         ("0 1e6 AY1[2] -1 AY1 -3 I\n1e6 2e6 AY1[4] -1\n2e6 3e6 AY1[2] -1", "AY1", "I"),
+        ("0 1e6 EY1_s2 -1 EY1 -3 8\n1e6 3e6 EY1_s3 -1", "EY1", "8"),
+        ("0 1e6 AY1[2]\n1e6 2e6 AY1[3]\n2e6 3e6 sp", "AY1 sp", None),
         ('0 1e6 AE1+T "at it"\n1e6 3e6 AE1-T', "AE1 T", "at it"),
     ],
 )
@@ -190,6 +192,8 @@ def test_times_that_fit_no_unit_are_refused(sylk):
     )
     write_seat("frames.lab", 100, 16_000)
     assert "no other unit fits" in sylk("coverage", "english", "frames.lab", status=1).stderr
+    write_seat("part.lab", 96_000, 96_000, seconds=9)
+    assert "no other unit fits" in sylk("coverage", "english", "part.lab", status=1).stderr
     write_seat("alone.phn", 16_000)
     assert "taken to be at 16 kHz" in sylk("coverage", "english", "alone.phn").stderr
 

@@ -37,12 +37,19 @@ def test_a_headword_may_end_in_a_phones_name(tmp_path):
         "army\t0.99\t0.1\t1.0\t1.0\tAA1 R . M IY0",
         "vitamin A\tnoun\tV AY1 . T AH0",
         "cafe\u0301\u00a0noir\tK AE0 . F EY1  # de\u0301ja\u0300 vu \t",
+        '"ice cream"\t"AY1 . S K R IY2 M"',
+        "sofa\tN\tS OW1 . F AH0\nit\tN\tIH1 T\nowe\tV\tOW1",
         "A\t[a]\tEY1 . IY0",
     ],
 )
 def test_all_but_the_dots_is_as_it_was(tmp_path, line):
     (tmp_path / "words").write_text(line.replace(" . ", " ") + "\n", "utf-8")
     assert marked("english", tmp_path / "words") == f"{line}\n"
+
+
+def test_a_line_may_have_tabs_between_its_phones(tmp_path):
+    (tmp_path / "words").write_text("sofa\tS\tOW1\tF\tAH0\nago\tAH0 G OW1\n")
+    assert marked("english", tmp_path / "words") == "sofa\tS OW1 . F AH0\nago\tAH0 . G OW1\n"
 
 
 def test_a_probability_is_no_part_of_the_word(tmp_path):
@@ -70,6 +77,7 @@ def test_htks_escapes_are_read_and_kept(tmp_path):
         ((LEXICONS / "phone_list.txt").read_text(), "p t k m n s a i u"),
         ("p t k\nm n\na i u a\n", "p t k m n a i u"),
         ("P T K\nAA IY T\n", "P T K AA IY"),
+        ("<eps> 0\np 1\na 2\n#0 3\n", "p a"),
         ("cat k æ t\n", "k æ t"),
         ("AT AE T\nIT IH T\nTI T IH\n", "AE IH T"),
         ("妈 m a\n你 n i\n", "m a n i"),

@@ -135,6 +135,8 @@ ARCHIVES = {
         f"evaluate {{}} vowels.csv {COLUMNS} --all",
         f"explain {{}} vowels.csv {COLUMNS} --schedule",
     ],
+    "table-v2.sylkmodel": [f"evaluate {{}} vowels.csv {COLUMNS} --all"],
+    "speech-v2.sylkmodel": ["classify {} wav.wav --to csv"],
     SPEECH: ["classify {} wav.wav --dependence determinant", "atlas toy --model {}"],
     "statistics-v1.zip": ["tree stats {}", f"tree build {{}} --ask clustered {GROWING}", *EXPORTS],
     "trees-v1.zip": [

@@ -124,7 +124,7 @@ def test_a_mark_that_could_be_for_thousands_is_named(classify, sylk, text, cause
     assert f"t.csv:2: {cause} could mark decimals or thousands" in refusal
 
 
-@pytest.mark.parametrize("text", ["F1;F2\n720.5;1250.25\n", "F1,F2\n720.125,1250\n310,870\n"])
+@pytest.mark.parametrize("text", ["F1;F2\n720.125;1250.375\n", "F1,F2\n720.125,1250\n310,870\n"])
 def test_a_plain_decimal_point_is_read(classify, text):
     Path("t.csv").write_text(text)
     assert classify("t.csv")[0][0][0] == "a"
