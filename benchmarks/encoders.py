@@ -13,11 +13,11 @@ from timing import ROOT, seconds, table
 from transformers import AutoFeatureExtractor, AutoModel
 
 import sylkdsl
+from sylkdsl.acoustics.audio import read_sound
 from sylkdsl.acoustics.encoders import encode, find_checkpoint
 from sylkdsl.acoustics.front_end import CURRENT
-from sylkdsl.formats.audio import read_sound
-from sylkdsl.jobs.corpus import find_recordings
-from sylkdsl.parallel import CORES, in_parallel
+from sylkdsl.corpus.recordings import find_recordings
+from sylkdsl.support.parallel import CORES, in_parallel
 
 BUNDLED = '"facebook/wav2vec2-base-960h", layer: 7'
 WHISPER = '"openai/whisper-tiny", layer: 4'

@@ -15,7 +15,7 @@ import soundfile
 from timing import ROOT, SHARED, SYLK, command
 
 import sylkdsl
-from sylkdsl.spelling import counted
+from sylkdsl.support.wording import counted
 
 DATA = SHARED / "data"
 DEV, TRAIN = DATA / "english/dev", DATA / "english/train"

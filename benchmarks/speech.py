@@ -17,9 +17,9 @@ from sklearn.preprocessing import StandardScaler
 from timing import ROOT, SHARED, seconds, table
 
 import sylkdsl
-from sylkdsl.formats.cache import Cache
-from sylkdsl.jobs.corpus import find_recordings, read_references
-from sylkdsl.jobs.corpus_examples import CorpusExamples
+from sylkdsl.classifier.corpus_examples import CorpusExamples
+from sylkdsl.corpus.recordings import find_recordings, read_references
+from sylkdsl.support.cache import Cache
 
 TRAIN, DEV = SHARED / "data/english/train", SHARED / "data/english/dev"
 PLANES = "onset", "peak", "coda"

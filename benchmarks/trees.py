@@ -12,8 +12,8 @@ import numpy as np
 from timing import ROOT, SHARED, SYLK, command, seconds, table
 
 import sylkdsl
-from sylkdsl.formats.question_file import read_questions
-from sylkdsl.trees.forest import Ask
+from sylkdsl.questions.question_file import read_questions
+from sylkdsl.trees.forest import TreeQuestion
 from sylkdsl.trees.statistics import add
 
 
@@ -32,7 +32,7 @@ def beside_kaldi(size: int) -> list[str]:
 def same_leaves(forest, statistics) -> float:
     """The share of our leaves that hold exactly the contexts of one of Kaldi's."""
     sys.path.insert(0, str(ROOT))
-    from tests.support.kaldi_tree import kaldi_leaves
+    from tests.helpers.kaldi_tree import kaldi_leaves
 
     subprocess.run(
         ["copy-tree", "--binary=false", "theirs", "text"], capture_output=True, check=True
@@ -42,18 +42,18 @@ def same_leaves(forest, statistics) -> float:
     return np.all([np.bincount(each)[each] == 1 for each in pairs], axis=0).sum() / forest.leaves
 
 
-def hts_classes(plan) -> list[Ask]:
+def hts_classes(plan) -> list[TreeQuestion]:
     """HTS's questions on the two neighbours, with its `ax` and `axr` as ARPAbet writes them."""
-    scheme, asks = plan.statistics.scheme, []
+    schema, asks = plan.statistics.schema, []
     renamed = {"AH0": "ax", "ER0": "axr", "sil": "pau"}
-    spelled = {each: renamed.get(each, each.rstrip("012").lower()) for each in scheme.phones}
+    spelled = {each: renamed.get(each, each.rstrip("012").lower()) for each in schema.phones}
     for question in read_questions(SHARED / "data/questions/hts/questions_qst001.hed"):
         side, _, topic = question.name.partition("-")
         if side in ("L", "R"):
             phones = {pattern.strip("*^-+=") for pattern in question.patterns}
             values = frozenset(label for label, phone in spelled.items() if phone in phones)
-            asks.append(Ask(topic, ((1 if side == "L" else 3, values),)))
-    return asks + [ask for ask in plan.asks if ask.conditions[0][0] == scheme.centre]
+            asks.append(TreeQuestion(topic, ((1 if side == "L" else 3, values),)))
+    return asks + [ask for ask in plan.questions if ask.conditions[0][0] == schema.centre]
 
 
 def held_out_likelihood() -> None:
@@ -68,7 +68,7 @@ def held_out_likelihood() -> None:
         sylkdsl.accumulate("english", corpus / each, "syllabic") for each in ("train", "dev")
     ]
     plans = {
-        "tied, HTS's classes": (declared._replace(asks=hts_classes(declared)), dev),
+        "tied, HTS's classes": (declared._replace(questions=hts_classes(declared)), dev),
         "tied, clustered questions": (sylkdsl.plan_trees(training, ask="clustered"), dev),
         "tied, the spec's questions": (declared, dev),
         "tied, with syllable questions": (sylkdsl.plan_trees(syllabic[0]), syllabic[1]),

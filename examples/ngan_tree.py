@@ -27,4 +27,4 @@ forest = sylkdsl.grow(*plan, sylkdsl.Growth())
 sylkdsl.save_trees(forest, "ih.trees")
 
 ((path, leaf),) = forest.lookup("m-ɪ+t")  # the paper's example, which was never seen
-print([(ask.name(forest.scheme), answer) for ask, answer in path])
+print([(ask.name(forest.schema), answer) for ask, answer in path])

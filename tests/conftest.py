@@ -58,13 +58,13 @@ def peer():
 
 @pytest.fixture(scope="session")
 def peer_job():
-    """Runs a function of support/peer_jobs.py under the peers' own Python."""
+    """Runs a function of helpers/peer_jobs.py under the peers' own Python."""
     python = ROOT / ".peers/python/bin/python"
     if not python.exists():
         unavailable("needs Parselmouth and nnmnkwii: make peers")
 
     def run(job, *arguments):
-        command = [python, "-I", ROOT / "tests/support/peer_jobs.py", job]
+        command = [python, "-I", ROOT / "tests/helpers/peer_jobs.py", job]
         sent = json.dumps(arguments, default=str)
         return json.loads(subprocess.check_output(command, input=sent, text=True))
 

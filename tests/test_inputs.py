@@ -11,9 +11,9 @@ import soundfile
 
 import sylkdsl
 from tests.conftest import ROOT
-from tests.speech.conftest import COLUMNS, FROGS, SYNTHETIC, VOWELS, vowel_rows, write_rows
+from tests.helpers.speech import COLUMNS, FROGS, SYNTHETIC, VOWELS, vowel_rows, write_rows
 
-SMALL_MODEL = ROOT / "tests/formats/speech-model-v1.sylkmodel"
+SMALL_MODEL = ROOT / "tests/releases/small/speech-model-v1.sylkmodel"
 
 
 @pytest.mark.parametrize(
@@ -63,7 +63,7 @@ def test_clipped_sound_keeps_its_syllables(tmp_path):
 
 
 def test_memory_does_not_follow_a_recordings_length(tmp_path, monkeypatch):
-    monkeypatch.setattr("sylkdsl.parallel.CORES", 1)
+    monkeypatch.setattr("sylkdsl.support.parallel.CORES", 1)
     classifier, peaks = sylkdsl.Classifier(sylkdsl.load_model(SMALL_MODEL)), []
     for minutes in (4, 16):
         samples = np.resize(soundfile.read(FROGS, dtype="int16")[0], minutes * 60 * 16_000)
@@ -85,7 +85,10 @@ def test_labels_that_outrun_the_sound_are_named(sylk):
 
 def test_a_row_without_any_measurement_is_named(sylk):
     Path("t.csv").write_text("f1,f2,vowel\n,,(units)\n300,2300,i\n")
-    assert "t.csv:2" in sylk("classify", ROOT / "tests/formats/model-v1.sylkmodel", "t.csv").stderr
+    assert (
+        "t.csv:2"
+        in sylk("classify", ROOT / "tests/releases/small/model-v1.sylkmodel", "t.csv").stderr
+    )
 
 
 def test_a_cache_that_is_damaged_or_of_another_spec_is_never_used(tmp_path, monkeypatch):

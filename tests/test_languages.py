@@ -8,9 +8,9 @@ import numpy as np
 import pytest
 
 import sylkdsl
-from sylkdsl.formats import textgrid
-from sylkdsl.formats.textgrid import Interval, TextGrid, Tier
-from sylkdsl.resources import bundled_specs
+from sylkdsl.corpus import textgrid
+from sylkdsl.corpus.textgrid import Interval, TextGrid, Tier
+from sylkdsl.support.resources import bundled_specs
 
 
 @pytest.mark.parametrize("name", bundled_specs())

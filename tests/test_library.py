@@ -7,7 +7,7 @@ from threadpoolctl import threadpool_info, threadpool_limits
 
 import sylkdsl
 from tests.conftest import CASES, RELEASE
-from tests.speech.conftest import FROGS
+from tests.helpers.speech import FROGS
 
 WORDS, TABS = RELEASE / "words.dict", CASES / "questions/tabs.hed"
 TABLE = RELEASE / "table.csv"
@@ -88,7 +88,7 @@ def test_a_name_serves_for_a_spec_or_a_model(english):
 def test_a_loaded_spec_serves_for_a_path(english):
     assert sylkdsl.show(english, "[nasal]") == ["m", "n", "ŋ"]
     assert sylkdsl.diff(english, "english") == []
-    assert sylkdsl.accumulate(english, RELEASE / "speech.flac").scheme.texts == english.texts
+    assert sylkdsl.accumulate(english, RELEASE / "speech.flac").schema.texts == english.texts
 
 
 def test_interleaved_iterators_leave_blas_as_it_was(tmp_path):

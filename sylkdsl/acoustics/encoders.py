@@ -17,10 +17,10 @@ lazy from safetensors import SafetensorError
 
 from sylkdsl.acoustics.front_end import FRAME_RATE, RATE, FrontEnd
 from sylkdsl.acoustics.spectra import Track
-from sylkdsl.errors import SylkError, needing
-from sylkdsl.files import file_digest
-from sylkdsl.model.processes import Encoder
-from sylkdsl.spelling import counted, listed
+from sylkdsl.spec.processes import Encoder
+from sylkdsl.support.errors import SylkError, needing
+from sylkdsl.support.files import file_digest
+from sylkdsl.support.wording import counted, in_prose
 
 STRIDE = 2
 """Each of an encoder's frames stands for this many of ours."""
@@ -78,7 +78,7 @@ def cache_key(encoder: Encoder, checkpoint: Checkpoint) -> Hashable:
     """All that decides what `encode` gives for some sound, but for the front end."""
     with needing("encoder"):
         libraries = str(torch.__version__), transformers.__version__
-    return encoder.layer, checkpoint.sha256, has_quick_halves(), libraries
+    return encoder.layer, checkpoint.sha256, supports_bfloat16(), libraries
 
 
 def encode(samples: Track, encoder: Encoder, checkpoint: Checkpoint, front_end: FrontEnd) -> Track:
@@ -97,7 +97,7 @@ def encode(samples: Track, encoder: Encoder, checkpoint: Checkpoint, front_end: 
         with (
             _torch_threads.single(),
             torch.inference_mode(),
-            torch.autocast("cpu", enabled=has_quick_halves()),
+            torch.autocast("cpu", enabled=supports_bfloat16()),
         ):
             states = network(inputs[network.main_input_name]).last_hidden_state[0].half().numpy()
         pieces.append(states[first - start :][: min(size, count - first)])
@@ -107,7 +107,7 @@ def encode(samples: Track, encoder: Encoder, checkpoint: Checkpoint, front_end: 
     return track
 
 
-def has_quick_halves() -> bool:
+def supports_bfloat16() -> bool:
     """Products in bfloat16 take half the time where the processor has them, and elsewhere more."""
     return bool(torch.cpu.get_capabilities().get("avx512_bf16"))
 
@@ -147,7 +147,7 @@ def _load(encoder: Encoder, checkpoint: Checkpoint) -> tuple[Any, Any]:
     with _opening(name):
         config = transformers.AutoConfig.from_pretrained(folder, trust_remote_code=False)
         if config.model_type not in _KINDS:
-            kinds = listed(_KINDS, last="or")
+            kinds = in_prose(_KINDS, last="or")
             raise SylkError(f"`{name}` is a {config.model_type} model, and not {kinds}")
         if encoder.layer > config.num_hidden_layers:
             raise SylkError(f"`{name}` has only {config.num_hidden_layers} layers")

@@ -14,8 +14,8 @@ from sylkdsl.acoustics.formants import formants
 from sylkdsl.acoustics.front_end import FRAME_RATE, RATE, FrontEnd
 from sylkdsl.acoustics.pitch import pitch
 from sylkdsl.acoustics.spectra import Track
-from sylkdsl.errors import SylkError
-from sylkdsl.model.processes import Encoder, Measurement, Window
+from sylkdsl.spec.processes import Encoder, Measurement, Window
+from sylkdsl.support.errors import SylkError
 
 Floats = NDArray[np.float64]
 Keep = Callable[[Hashable, Callable[[], Track]], Track]
@@ -82,7 +82,7 @@ class Excerpt:
 
     def mel(self) -> Track:
         mel = self._signal_track(spectra.log_mel, self.front_end.spectrum)
-        return mel @ spectra.warping(self._warp, mel.shape[1]) if self._warp else mel
+        return mel @ spectra.vtlp_matrix(self._warp, mel.shape[1]) if self._warp else mel
 
     def encoded(self, encoder: Encoder) -> Track:
         """At the encoder's own rate."""
@@ -109,7 +109,7 @@ class Excerpt:
         front_end = self.front_end
         match measurement.function:
             case "mfcc":
-                return self.mel() @ spectra.cosines(front_end.spectrum.mel_bands, numbers[0])
+                return self.mel() @ spectra.dct_matrix(front_end.spectrum.mel_bands, numbers[0])
             case "bands":
                 return self._signal_track(spectra.band_energies, front_end.spectrum, tuple(numbers))
             case "moments":
@@ -140,7 +140,7 @@ class Excerpt:
         points = self.front_end.curve_points
         means: Track = sums.means(start, end, points if measurement.curve else measurement.parts)
         if measurement.curve:
-            means = spectra.cosines(points, measurement.curve).T @ means
+            means = spectra.dct_matrix(points, measurement.curve).T @ means
         return means.reshape(len(start), means.shape[1] * means.shape[2])
 
     def _plugin_values(self, measurement: Measurement, start: Floats, end: Floats) -> Track:

@@ -2,7 +2,7 @@
 
 A model stores the settings that it was trained with, and always measures by those. So `CURRENT` may
 be changed freely: it applies only to what is trained afterwards. A setting that is added needs the
-value that older files had, in `formats/version_1.py` and in a migration of later versions.
+value that older files had, in `version_1.py` and in a migration of later versions.
 
 The bounds on each setting are checked when a file is loaded.
 """
@@ -12,7 +12,7 @@ from typing import Annotated, Literal
 from attrs import frozen
 from msgspec import Meta
 
-from sylkdsl.errors import SylkError
+from sylkdsl.support.errors import SylkError
 
 RATE = 16_000
 """Samples a second, to which all sound is resampled."""

@@ -59,16 +59,16 @@ def log_mel(samples: Track, settings: SpectrumSettings) -> Track:
     return np.asarray((logs - mean) / settings.usual_spread, np.float32)
 
 
-def cepstra_with_slopes(samples: Track, settings: SpectrumSettings) -> NDArray[np.float64]:
+def cepstra_with_deltas(samples: Track, settings: SpectrumSettings) -> NDArray[np.float64]:
     """The usual 39 for a Gaussian HMM: 13 cepstra, and their regressions over 5 frames, twice."""
-    tracks = [10 * log_mel(samples, settings).astype(float) @ cosines(settings.mel_bands, 13)]
+    tracks = [10 * log_mel(samples, settings).astype(float) @ dct_matrix(settings.mel_bands, 13)]
     for _ in range(2):
         around = sliding_window_view(np.pad(tracks[-1], ((2, 2), (0, 0)), "edge"), 5, axis=0)
         tracks.append(around @ (np.arange(-2, 3) / 10))
     return np.hstack(tracks)
 
 
-def warping(bands: float, mel_bands: int) -> Track:
+def vtlp_matrix(bands: float, mel_bands: int) -> Track:
     """A matrix that moves a mel spectrum by some bands, as another length of vocal tract would."""
     at = np.arange(mel_bands)
     shift = bands * np.minimum(1, np.minimum((at + 2) / 14, (mel_bands - 1 - at) / 5))
@@ -76,7 +76,7 @@ def warping(bands: float, mel_bands: int) -> Track:
     return np.asarray(np.maximum(0, 1 - abs(at[:, None] - moved)), np.float32)
 
 
-def cosines(length: int, count: int) -> Track:
+def dct_matrix(length: int, count: int) -> Track:
     """The first columns of the orthonormal cosine transform."""
     basis = np.cos(np.pi * np.outer(np.arange(length) + 0.5, np.arange(count)) / length)
     return np.asarray(basis / np.linalg.norm(basis, axis=0), np.float32)

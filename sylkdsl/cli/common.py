@@ -10,16 +10,17 @@ from typing import TYPE_CHECKING, Any
 import click
 from click.core import ParameterSource
 
-from sylkdsl.diagnostics import Diagnostic, SpecError
-from sylkdsl.errors import SylkError
-from sylkdsl.files import json_text
-from sylkdsl.resources import bundled_models, bundled_specs
+from sylkdsl.support.diagnostics import Diagnostic, SpecError
+from sylkdsl.support.errors import SylkError
+from sylkdsl.support.files import json_text
+from sylkdsl.support.messages import for_command
+from sylkdsl.support.resources import bundled_models, bundled_specs
 from sylkdsl.views.diagnostics import rendered, tally
 from sylkdsl.views.text import inert
-lazy from sylkdsl.formats.outputs import OutputFile
+lazy from sylkdsl.support.outputs import OutputFile
 
 if TYPE_CHECKING:
-    from sylkdsl.jobs.options import DataOptions
+    from sylkdsl.corpus.options import DataOptions
 
 Decorator = Callable[[Callable[..., None]], Callable[..., None]]
 PATH = click.Path(path_type=Path, readable=False)
@@ -109,7 +110,7 @@ class Commands(InOrder):
         except BrokenPipeError:
             raise  # click ends quietly when a reader such as `head` has had enough
         except (SylkError, OSError) as error:
-            _say_error(str(error))
+            _say_error(for_command(error))
         except MemoryError:
             _say_error("there is not enough memory for this input. Divide it into parts")
         ctx.exit(1)
@@ -129,8 +130,8 @@ def together(*options: Decorator) -> Decorator:
 
 
 def data_options(flags: dict[str, Any]) -> DataOptions:
-    from sylkdsl.formats.tiers import TierChoice
-    from sylkdsl.jobs.options import DataOptions
+    from sylkdsl.corpus.options import DataOptions
+    from sylkdsl.corpus.tiers import TierChoice
 
     return DataOptions(
         alphabet=flags.get("alphabet"),
@@ -174,7 +175,7 @@ def say_json(data: object) -> None:
 
 
 def note(text: str) -> None:
-    say([f"note: {text}"], err=True)
+    say([f"note: {for_command(text)}"], err=True)
 
 
 @contextmanager

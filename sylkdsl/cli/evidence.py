@@ -15,7 +15,7 @@ from sylkdsl.cli.common import (
     json_option,
     say,
 )
-from sylkdsl.errors import SylkError
+from sylkdsl.support.errors import SylkError
 
 if TYPE_CHECKING:
     from sylkdsl.evidence.engine import Rule
@@ -61,11 +61,11 @@ def reason(
     Example: sylk reason abcd evidence.jsonl --trace
     A line:  {"ma1": {"A": 0.3, "B": 0.3, "CD": 0.4}}
     """
+    from sylkdsl.compiler.networks import load_network, reason_over
+    from sylkdsl.evidence.json_lines import result_line
     from sylkdsl.evidence.reasoner import Reasoner
-    from sylkdsl.files import decode, read_text
-    from sylkdsl.formats.evidence_lines import result_line
-    from sylkdsl.jobs.reason import load_network, reason_over
-    from sylkdsl.spelling import listed
+    from sylkdsl.support.files import decode, read_text
+    from sylkdsl.support.wording import in_prose
     from sylkdsl.views.results import result_lines
 
     reasoner = Reasoner(load_network(spec, alphabet), rule, likelihoods=likelihoods)
@@ -80,5 +80,5 @@ def reason(
             say([f"line {line}", *result_lines(result, cells, best, confidence, trace), ""])
     if conflicts:
         raise SylkError(
-            f"{name}: total conflict on line{'s' * (len(conflicts) > 1)} {listed(conflicts)}"
+            f"{name}: total conflict on line{'s' * (len(conflicts) > 1)} {in_prose(conflicts)}"
         )

@@ -22,6 +22,7 @@ from sylkdsl.cli.common import (
     together,
     word_tier,
 )
+lazy from sylkdsl.questions import match as question_files
 
 labels_option = click.option("--labels", type=PATH, help="Sample labels, which show the layout.")
 
@@ -54,7 +55,6 @@ def audit(hed: Path, every: bool, as_json: bool, **flags: Any) -> None:
     \b
     Example: sylk questions audit questions.hed --labels labels/ --spec english
     """
-    from sylkdsl.jobs import question_files
 
     _show(question_files.audit(hed, note=note, **flags), hed, every, as_json)
 
@@ -79,7 +79,6 @@ def match(hed: Path, labels: tuple[Path, ...], output: Path, as_json: bool, **fl
     \b
     Example: sylk questions match questions.hed labels/ --dialect nnmnkwii -o answers.npy
     """
-    from sylkdsl.jobs import question_files
 
     if output.suffix:
         output_file(output, question_files.ANSWERS, flags)
@@ -105,7 +104,7 @@ def import_file(file: Path, output: Path, every: bool, as_json: bool, **flags: A
     \b
     Example: sylk import questions.hed --labels labels/ -o voice.sylk
     """
-    from sylkdsl.jobs.importing import import_spec
+    from sylkdsl.authoring.importing import import_spec
 
     spec = output_file(output, "spec", flags, file)
     phones = flags["phones"] and flags["phones"].replace(",", " ").split()
@@ -131,8 +130,8 @@ def labels(spec: str, corpus: Path, output: Path, form: str | None, **flags: Any
     \b
     Example: sylk labels english-hts aligned/ -o labels/
     """
-    from sylkdsl.formats.spec_file import load
-    from sylkdsl.jobs.write_labels import write_labels
+    from sylkdsl.compiler.loader import load
+    from sylkdsl.questions.write_labels import write_labels
     from sylkdsl.views.summaries import coverage_summary
 
     how = {key: flags[key] for key in ("dialect", "overwrite")}

@@ -17,9 +17,9 @@ from sylkdsl.cli.common import (
     show_diagnostics,
     together,
 )
-from sylkdsl.diagnostics import Diagnostic, Source, Span
-from sylkdsl.errors import SylkError
-from sylkdsl.files import json_text
+from sylkdsl.support.diagnostics import Diagnostic, Source, Span
+from sylkdsl.support.errors import SylkError
+from sylkdsl.support.files import json_text
 from sylkdsl.views.diagnostics import tally
 
 
@@ -32,8 +32,8 @@ def demo(output: Path, overwrite: bool) -> None:
     \b
     Example: sylk demo -o tour
     """
+    from sylkdsl.corpus.options import DataOptions
     from sylkdsl.demo import run_demo
-    from sylkdsl.jobs.options import DataOptions
 
     for section in run_demo(
         output, DataOptions(progress=progress_bar, note=note), overwrite=overwrite
@@ -50,12 +50,12 @@ def check(spec: str, as_json: bool) -> None:
     \b
     Example: sylk check my-language.sylk
     """
+    from sylkdsl.compiler import loader
     from sylkdsl.compiler.pipeline import Checked
-    from sylkdsl.formats import spec_file
     from sylkdsl.views.summaries import spec_summary
 
     try:
-        checked = spec_file.check(spec)
+        checked = loader.check(spec)
     except SylkError as error:
         if not as_json:
             raise
@@ -84,11 +84,11 @@ def compile_spec(
     \b
     Example: sylk compile english --alphabet arpabet -o build
     """
-    from sylkdsl.formats import spec_file
-    from sylkdsl.jobs.build import compile_to
+    from sylkdsl.authoring.build import compile_to
+    from sylkdsl.compiler import loader
     from sylkdsl.views.summaries import files_summary, spec_summary
 
-    checked = spec_file.check(spec)
+    checked = loader.check(spec)
     model = checked.require()
     show_diagnostics(checked.diagnostics)
     files, notes = compile_to(model, output, alphabet, overwrite=overwrite)
@@ -112,9 +112,9 @@ def show(spec: str, pattern: str, describe: bool, alphabet: str | None, as_json:
     \b
     Example: sylk show english "onset & /s/ [stop] ..."
     """
-    from sylkdsl.jobs.show import describe_pattern
-    from sylkdsl.jobs.show import show as members_of
-    from sylkdsl.spelling import counted
+    from sylkdsl.authoring.show import describe_pattern
+    from sylkdsl.authoring.show import show as members_of
+    from sylkdsl.support.wording import counted
 
     if describe:
         found = describe_pattern(spec, pattern, alphabet)

@@ -29,10 +29,10 @@ from sylkdsl.cli.common import (
     together,
     word_tier,
 )
-from sylkdsl.spelling import counted, listed
+from sylkdsl.support.wording import counted, in_prose
 
 if TYPE_CHECKING:
-    from sylkdsl.jobs.classify import Classifier
+    from sylkdsl.classifier.classify import Classifier
 
 _FAULTS_SHOWN = 5
 _UNUSED_BY = {
@@ -99,11 +99,10 @@ def _method(flags: dict[str, Any]) -> dict[str, Any]:
 
 
 def _classifier(model: str, flags: dict[str, Any]) -> Classifier:
-    from sylkdsl.jobs.classify import Classifier
-    from sylkdsl.learning.model import TABLE
+    from sylkdsl.classifier.classify import Classifier
 
     classifier = Classifier(model, alphabet=flags["alphabet"], **_method(flags))
-    if TABLE in classifier.model.panels:
+    if classifier.reads_tables:
         refuse_flags("on the rows of a table", "given", "cluster")
     return classifier
 
@@ -121,8 +120,8 @@ def train(spec: str, data: Path, output: Path, as_json: bool, **flags: Any) -> N
     \b
     Example: sylk train english corpus/ -o my.model
     """
-    from sylkdsl.formats.model_file import model_output, save_model
-    from sylkdsl.jobs import train as job
+    from sylkdsl.classifier import train as job
+    from sylkdsl.classifier.model_file import model_output, save_model
     from sylkdsl.views.speech import model_summary
     from sylkdsl.views.summaries import coverage_summary
 
@@ -168,15 +167,15 @@ def classify(
     \b
     Example: sylk classify english recording.wav -o recording.TextGrid
     """
-    from sylkdsl.formats.evidence_lines import result_line
-    from sylkdsl.formats.results import csv_lines
-    from sylkdsl.jobs.recording_files import RESULTS, write_for_each
+    from sylkdsl.classifier.recording_files import RESULTS, write_for_each
+    from sylkdsl.classifier.results import csv_lines
+    from sylkdsl.evidence.json_lines import result_line
     from sylkdsl.views.speech import syllable_lines
 
     named = _FORMS.get(output.suffix.lower()) if output else None
     form: Any = to or ("json" if as_json else named if output else "text")
     if not form or (named or form) != form:
-        endings = listed([*_FORMS], last="or")
+        endings = in_prose([*_FORMS], last="or")
         raise click.UsageError(f"give {output} the ending {endings}, or a --to that suits it")
     refuse_flags(f"on {form}", *_UNUSED_BY[form], "as_json" if form != "json" else "")
     classifier, options = _classifier(model, flags), data_options(flags)
@@ -217,8 +216,8 @@ def evaluate(
     """
     from zipfile import is_zipfile
 
-    from sylkdsl.jobs import evaluate as job
-    from sylkdsl.resources import bundled_models, bundled_specs
+    from sylkdsl.classifier import evaluate as job
+    from sylkdsl.support.resources import bundled_models, bundled_specs
     from sylkdsl.views.speech import report_lines
 
     is_spec = model.endswith(".sylk") or model in bundled_specs()
@@ -251,7 +250,7 @@ def explain(model: str, source: Path, output: Path, start: float, **flags: Any) 
     \b
     Example: sylk explain english recording.wav -o why.html
     """
-    from sylkdsl.jobs.explain import explain as explanation_of
+    from sylkdsl.classifier.explain import explain as explanation_of
     from sylkdsl.views.explanation import explanation_page
 
     page = output_file(output, "explanation", flags)
@@ -282,7 +281,7 @@ def suggest(
     Example: sylk suggest my.model corpus/
     Example: sylk suggest my.model corpus/ --only refinement --apply my.sylk
     """
-    from sylkdsl.formats.model_file import load_model
+    from sylkdsl.classifier.model_file import load_model
     from sylkdsl.suggestions import advice
 
     trained = load_model(model)

@@ -26,7 +26,7 @@ from sylkdsl.cli.common import (
     together,
     word_tier,
 )
-from sylkdsl.spelling import listed, normalise, quoted
+from sylkdsl.support.wording import in_prose, normalise, quoted
 
 if TYPE_CHECKING:
     from sylkdsl.trees.statistics import Statistics
@@ -61,18 +61,18 @@ def tree() -> None:
 
 
 def _statistics(sources: tuple[Path, ...], flags: dict[str, Any]) -> Statistics:
-    from sylkdsl.jobs.tree_build import load_statistics
+    from sylkdsl.trees.planning import load_statistics
 
     statistics = load_statistics(*sources, phones=flags["phones"], centre=flags["centre"])
-    numbers_phones = statistics.scheme.is_from_kaldi or flags.get("questions") or flags.get("roots")
+    numbers_phones = statistics.schema.is_from_kaldi or flags.get("questions") or flags.get("roots")
     if flags["phones"] and not numbers_phones:
         raise click.UsageError("--phones has no effect, since no file here has phones by number")
     return statistics
 
 
 def _report(statistics: Statistics, output: Path | None, as_json: bool, overwrite: bool) -> None:
-    from sylkdsl.formats.tree_files import save_statistics
     from sylkdsl.trees.statistics import sparsity
+    from sylkdsl.trees.storage import save_statistics
     from sylkdsl.views.trees import sparsity_line
 
     if output:
@@ -80,7 +80,7 @@ def _report(statistics: Statistics, output: Path | None, as_json: bool, overwrit
     if as_json:
         say_json(sparsity(statistics)._asdict())
     else:
-        say([sparsity_line(sparsity(statistics), statistics.scheme)])
+        say([sparsity_line(sparsity(statistics), statistics.schema)])
 
 
 @tree.command()
@@ -101,7 +101,7 @@ def accumulate(
     \b
     Example: sylk tree accumulate english corpus/ --label syllabic -o stats
     """
-    from sylkdsl.jobs.accumulate import accumulate as job
+    from sylkdsl.trees.accumulate import accumulate as job
 
     output_file(output, "statistics", flags, spec, corpus)
     if flags["outcomes"]:
@@ -169,8 +169,8 @@ def build(sources: tuple[Path, ...], output: Path, as_json: bool, **flags: Any) 
     """
     from concurrent.futures import ThreadPoolExecutor
 
-    from sylkdsl.formats.tree_files import save_trees
-    from sylkdsl.jobs.tree_build import plan_trees
+    from sylkdsl.trees.planning import plan_trees
+    from sylkdsl.trees.storage import save_trees
     from sylkdsl.views.trees import earnings_lines
 
     if flags["shared"] and flags["roots"]:
@@ -196,11 +196,11 @@ def build(sources: tuple[Path, ...], output: Path, as_json: bool, **flags: Any) 
     forest = grow(*plan, Growth(**{key: flags[key] for key in limits}))
     save_trees(forest, output, overwrite=flags["overwrite"])
     if empty := forest.phones_without_data():
-        note(f"no data for {listed(quoted(empty))}, so their leaves are the mean of everything")
+        note(f"no data for {in_prose(quoted(empty))}, so their leaves are the mean of everything")
     if as_json:
         say_json({"leaves": forest.leaves, "gain_per_frame": forest.gain_per_frame})
     else:
-        gain = f"{forest.gain_per_frame:.4f} a {'token' if forest.scheme.outcomes else 'frame'}"
+        gain = f"{forest.gain_per_frame:.4f} a {'token' if forest.schema.outcomes else 'frame'}"
         say([f"wrote {output}: {forest.leaves:,} leaves, which gain {gain}"])
         say(earnings_lines(forest, _QUESTIONS_SHOWN))
 
@@ -213,7 +213,7 @@ def questions(trees: Path, as_json: bool) -> None:
     \b
     Example: sylk tree questions trees
     """
-    from sylkdsl.formats.tree_files import load_trees
+    from sylkdsl.trees.storage import load_trees
     from sylkdsl.views.trees import earnings_lines
 
     forest = load_trees(trees)
@@ -221,9 +221,12 @@ def questions(trees: Path, as_json: bool) -> None:
         say(earnings_lines(forest, None))
         return
     earned = {ask: (uses, share) for ask, uses, share in forest.earnings()}
-    used = [{"name": a.name(forest.scheme), "splits": n, "gain": g} for a, (n, g) in earned.items()]
+    used = [{"name": a.name(forest.schema), "splits": n, "gain": g} for a, (n, g) in earned.items()]
     say_json(
-        {"used": used, "unused": [a.name(forest.scheme) for a in forest.asks if a not in earned]}
+        {
+            "used": used,
+            "unused": [a.name(forest.schema) for a in forest.questions if a not in earned],
+        }
     )
 
 
@@ -239,14 +242,14 @@ def lookup(trees: Path, items: tuple[str, ...], lexicon: Path | None, as_json: b
     Example: sylk tree lookup trees M-IH1+T
     Example: sylk tree lookup trees fish and chips --lexicon cmudict.dict
     """
-    from sylkdsl.formats.tree_files import load_trees
-    from sylkdsl.trees.scheme import EDGE
+    from sylkdsl.trees.schema import EDGE
+    from sylkdsl.trees.storage import load_trees
     from sylkdsl.views.text import table
     from sylkdsl.views.trees import lookup_lines
 
     forest, texts = load_trees(trees), normalise(" ".join(items)).split()
     if lexicon:
-        from sylkdsl.jobs.tree_use import Chainer
+        from sylkdsl.trees.chains import Chainer
 
         chain = Chainer(forest, lexicon).chain(texts)
         rows = [("" if e.word is None else texts[e.word], e.label, e.leaves) for e in chain]
@@ -256,13 +259,13 @@ def lookup(trees: Path, items: tuple[str, ...], lexicon: Path | None, as_json: b
             say(table([(word, label, " ".join(map(str, each))) for word, label, each in rows]))
         return
     for label in texts:
-        for column, value in zip(forest.scheme.columns[1:], forest.scheme.read(label), strict=True):
+        for column, value in zip(forest.schema.columns[1:], forest.schema.read(label), strict=True):
             if label not in forest.independent and (value == EDGE or value not in column.index):
                 what = "missing" if value == EDGE else f"`{value}`, which was never seen"
                 note(f"in {label}, {column.name} is {what}")
         if as_json:
             found = forest.lookup(label)
-            paths = [[(ask.name(forest.scheme), yes) for ask, yes in path] for path, _ in found]
+            paths = [[(ask.name(forest.schema), yes) for ask, yes in path] for path, _ in found]
             say_json({"context": label, "leaves": [leaf for _, leaf in found], "paths": paths})
         else:
             say([*lookup_lines(forest, label)])
@@ -283,9 +286,9 @@ def align(
     \b
     Example: sylk tree align trees a.wav fish and chips --lexicon cmudict.dict -o a.TextGrid
     """
-    from sylkdsl.formats import textgrid
-    from sylkdsl.formats.tree_files import load_trees
-    from sylkdsl.jobs.tree_use import Chainer
+    from sylkdsl.corpus import textgrid
+    from sylkdsl.trees.chains import Chainer
+    from sylkdsl.trees.storage import load_trees
     from sylkdsl.views.text import table
 
     alignment = output_file(output, "alignment", flags) if output else None
@@ -318,8 +321,8 @@ def score(trees: Path, sources: tuple[Path, ...], as_json: bool, **flags: Any) -
     \b
     Example: sylk tree score trees dev.stats --against a.stats --against b.stats
     """
-    from sylkdsl.formats.tree_files import load_trees
     from sylkdsl.trees.baselines import baselines
+    from sylkdsl.trees.storage import load_trees
     from sylkdsl.views.text import table
 
     held_out, blocks = (
@@ -344,11 +347,11 @@ def rules(trees: Path, phones: tuple[str, ...], state: int | None, alphabet: str
     \b
     Example: sylk tree rules trees ɪ --state 2 --alphabet ipa
     """
-    from sylkdsl.formats.tree_files import load_trees
-    from sylkdsl.jobs.tree_build import respelling
+    from sylkdsl.trees.planning import respelling
+    from sylkdsl.trees.storage import load_trees
     from sylkdsl.views.trees import rule_lines, trees_of
 
-    spelled = respelling((forest := load_trees(trees)).scheme, alphabet)
+    spelled = respelling((forest := load_trees(trees)).schema, alphabet)
     say(rule_lines(forest, trees_of(forest, phones, state, spelled), spelled))
 
 
@@ -364,14 +367,14 @@ def draw(
     \b
     Example: sylk tree draw trees IH -o ih.svg
     """
-    from sylkdsl.formats.tree_files import load_trees
-    from sylkdsl.jobs.tree_build import respelling
+    from sylkdsl.trees.planning import respelling
+    from sylkdsl.trees.storage import load_trees
     from sylkdsl.views.trees import tree_picture, trees_of
 
     if output.suffix.lower() != ".svg":
         raise click.UsageError("the picture is an SVG, so its name must end in .svg")
     picture = output_file(output, "figure", flags)
-    spelled = respelling((forest := load_trees(trees)).scheme, flags["alphabet"])
+    spelled = respelling((forest := load_trees(trees)).schema, flags["alphabet"])
     picture.write(tree_picture(forest, trees_of(forest, phones, state, spelled), spelled))
     say([f"wrote {output}"])
 
@@ -388,8 +391,8 @@ def export(trees: Path, to: Any, output: Path, contexts: tuple[Path, ...], **fla
     \b
     Example: sylk tree export trees --to kaldi -o tree
     """
-    from sylkdsl.formats.tree_files import load_trees
-    from sylkdsl.jobs.tree_export import export_trees
+    from sylkdsl.trees.export import export_trees
+    from sylkdsl.trees.storage import load_trees
 
     if to == "kaldi" or not contexts:
         refuse_flags("without Kaldi statistics to read", "centre")

@@ -42,8 +42,8 @@ def syllabify(
     \b
     Example: sylk syllabify english aligned/ -o syllables/
     """
-    from sylkdsl.formats.tiers import TierChoice
-    from sylkdsl.jobs import syllabify as job
+    from sylkdsl.corpus import syllabify as job
+    from sylkdsl.corpus.tiers import TierChoice
     from sylkdsl.views.summaries import coverage_summary
 
     tiers = TierChoice(phone_tier, word_tier)
@@ -72,8 +72,8 @@ def coverage(
     \b
     Example: sylk coverage english cmudict.dict
     """
-    from sylkdsl.formats.tiers import TierChoice
-    from sylkdsl.jobs import syllabify as job
+    from sylkdsl.corpus import syllabify as job
+    from sylkdsl.corpus.tiers import TierChoice
     from sylkdsl.views.summaries import coverage_summary
 
     found = job.coverage(spec, source, alphabet, TierChoice(phone_tier, word_tier), note=note)

@@ -26,11 +26,11 @@ from sylkdsl.cli.common import (
     together,
     word_tier,
 )
-from sylkdsl.spelling import unique_names
-lazy from sylkdsl.formats.outputs import OutputFolder
+from sylkdsl.support.wording import unique_names
+lazy from sylkdsl.support.outputs import OutputFolder
 
 if TYPE_CHECKING:
-    from sylkdsl.jobs.atlas import Extras
+    from sylkdsl.authoring.atlas import Extras
 
 extras_options = together(
     click.option("--data", type=PATH, help="A lexicon or aligned corpus, for counts and examples."),
@@ -42,8 +42,8 @@ extras_options = together(
 
 
 def _extras(flags: dict[str, Any]) -> Extras:
-    from sylkdsl.formats.model_file import load_model
-    from sylkdsl.jobs.atlas import Extras
+    from sylkdsl.authoring.atlas import Extras
+    from sylkdsl.classifier.model_file import load_model
 
     if not flags["data"]:
         refuse_flags("without --data", "alphabet", "phone_tier", "word_tier")
@@ -63,7 +63,7 @@ def new(source: Path | None, output: Path, phones: str | None, vowels: str, **fl
     Example: sylk new words.txt -o my.sylk
     Example: sylk new --phones "p t k m n a i u" -o my.sylk
     """
-    from sylkdsl.jobs.starter import new_spec
+    from sylkdsl.authoring.new import new_spec
 
     if bool(source) == bool(phones):
         raise click.UsageError("give either a SOURCE or --phones")
@@ -86,8 +86,8 @@ def atlas(spec: str, output: Path, figures: Path | None, **flags: Any) -> None:
     \b
     Example: sylk atlas english --data cmudict.dict -o english.html
     """
-    from sylkdsl.formats.spec_writing import plain_name
-    from sylkdsl.jobs import atlas as job
+    from sylkdsl.authoring import atlas as job
+    from sylkdsl.authoring.spec_writing import plain_name
     from sylkdsl.views.atlas import atlas_figures, atlas_page
 
     page = output_file(output, "atlas", flags)
@@ -122,9 +122,12 @@ def watch(spec: str, port: int, browse: bool, **flags: Any) -> None:
     """
     import webbrowser
 
-    from sylkdsl.editor.watch import HOST, Bench, make_server
+    from sylkdsl.editor.watch import HOST, WatchSession, make_server
 
-    with make_server(Bench(spec, _extras(flags)), port) as server, suppress(KeyboardInterrupt):
+    with (
+        make_server(WatchSession(spec, _extras(flags)), port) as server,
+        suppress(KeyboardInterrupt),
+    ):
         say([f"{(address := f'http://{HOST}:{server.server_port}/')} (Ctrl-C stops)"])
         if browse:
             Thread(target=webbrowser.open, args=[address], daemon=True).start()
@@ -140,7 +143,7 @@ def fmt(files: tuple[Path, ...], check: bool) -> None:
     \b
     Example: sylk fmt my.sylk
     """
-    from sylkdsl.jobs.tidy import tidy
+    from sylkdsl.authoring.tidy import tidy
 
     changed = tidy(files, write=not check)
     say(f"{'would change' if check else 'formatted'} {path}" for path in changed)
@@ -160,7 +163,7 @@ def diff(old: str, new: str, data: Path | None, every: bool, as_json: bool, **fl
     \b
     Example: sylk diff english british
     """
-    from sylkdsl.jobs import diff as job
+    from sylkdsl.authoring import diff as job
     from sylkdsl.views.changes import change_lines
 
     if not data:

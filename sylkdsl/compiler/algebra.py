@@ -11,12 +11,12 @@ from math import inf, prod
 
 from attrs import frozen
 
-from sylkdsl import bits
-from sylkdsl.model.inventory import String
+from sylkdsl.spec.inventory import String
+from sylkdsl.support import bits
 
-MOST_STRINGS = 100_000
+MAX_STRINGS = 100_000
 LONGEST_STRING = 32
-MOST_WORK = 20_000_000
+MAX_WORK = 20_000_000
 """Phones written and strings copied over a whole spec, which bounds its time and memory."""
 
 Strings = frozenset[String]
@@ -70,9 +70,9 @@ class Expander:
     def _concatenate(self, factors: list[Strings], estimate: float) -> Strings:
         strings = EMPTY
         for factor in factors:
-            if len(strings) * len(factor) > MOST_STRINGS:
+            if len(strings) * len(factor) > MAX_STRINGS:
                 size = f"about {estimate:,.0f}" if estimate < 1e18 else "far too many"
-                raise TooLarge(f"this pattern makes {size} strings; the limit is {MOST_STRINGS:,}")
+                raise TooLarge(f"this pattern makes {size} strings; the limit is {MAX_STRINGS:,}")
             longest = max(map(len, strings), default=0) + max(map(len, factor), default=0)
             if longest > LONGEST_STRING:
                 raise TooLarge(
@@ -94,8 +94,8 @@ class Expander:
                 strings &= other
             else:
                 strings -= other
-            if len(strings) > MOST_STRINGS:
-                raise TooLarge(f"this pattern makes over {MOST_STRINGS:,} strings, the limit")
+            if len(strings) > MAX_STRINGS:
+                raise TooLarge(f"this pattern makes over {MAX_STRINGS:,} strings, the limit")
         return frozenset(strings)
 
     def among(self, term: Term, candidates: Strings | set[String]) -> Strings:
@@ -104,12 +104,12 @@ class Expander:
             return term & candidates
         self._spend(len(candidates) * 4)
         listed = list(candidates)
-        return frozenset(listed[at] for at in bits.indices(Matcher(listed).match(term)))
+        return frozenset(listed[at] for at in bits.indices(MemberMatcher(listed).match(term)))
 
     def _spend(self, work: int) -> None:
         self._work += work
-        if self._work > MOST_WORK:
-            raise TooLarge(f"the spec's patterns take over {MOST_WORK:,} steps in all, the limit")
+        if self._work > MAX_WORK:
+            raise TooLarge(f"the spec's patterns take over {MAX_WORK:,} steps in all, the limit")
 
 
 def _estimate(term: Term) -> float:
@@ -129,7 +129,7 @@ def _estimate(term: Term) -> float:
     return float(len(term))
 
 
-class Matcher:
+class MemberMatcher:
     """Matches a term against many strings at once, one bit for each string."""
 
     def __init__(self, strings: Sequence[String]) -> None:

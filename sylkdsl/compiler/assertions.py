@@ -5,15 +5,15 @@ from itertools import combinations, pairwise
 from sylkdsl.compiler.algebra import Strings
 from sylkdsl.compiler.report import Report, strings_listed
 from sylkdsl.compiler.scope import Scope
-from sylkdsl.errors import SylkError
-from sylkdsl.model.alphabet import Sound
-from sylkdsl.model.inventory import String, slashed
-from sylkdsl.model.network import Network
-from sylkdsl.model.syllabifier import Syllabifier
+from sylkdsl.spec.alphabet import Sound
+from sylkdsl.spec.inventory import String, slashed
+from sylkdsl.spec.network import Network
+from sylkdsl.spec.syllabifier import Syllabifier
+from sylkdsl.support.errors import SylkError
 from sylkdsl.syntax import tree
 
 _ABOUT_WORDS = ("parses", "parses as", "does not parse")
-MOST_PARTS = 200
+MAX_PARTS = 200
 
 
 def verify_assertions(scope: Scope, network: Network | None) -> None:
@@ -45,8 +45,8 @@ def _verify_form(assertion: tree.Assertion, report: Report) -> bool:
     wants_other = relation.text not in ("parses", "does not parse")
     if wants_other != (assertion.other is not None):
         message = f"`{relation.text}` takes {'a pattern' if wants_other else 'nothing'} after it"
-    elif len(assertion.subjects) > MOST_PARTS:
-        message = f"an assertion lists at most {MOST_PARTS} patterns"
+    elif len(assertion.subjects) > MAX_PARTS:
+        message = f"an assertion lists at most {MAX_PARTS} patterns"
     else:
         return True
     report.error("bad-declaration", relation.span, message)

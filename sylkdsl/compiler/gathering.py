@@ -8,9 +8,9 @@ from functools import partial
 from attrs import evolve
 
 from sylkdsl.compiler.report import Report
-from sylkdsl.diagnostics import Source, Span
-from sylkdsl.errors import SylkError
-from sylkdsl.spelling import suggestion
+from sylkdsl.support.diagnostics import Source, Span
+from sylkdsl.support.errors import SylkError
+from sylkdsl.support.wording import suggestion
 from sylkdsl.syntax import tree
 from sylkdsl.syntax.parser import parse
 

@@ -7,27 +7,27 @@ from typing import NamedTuple
 
 from attrs import frozen
 
-from sylkdsl.compiler.alphabets import check_alphabets
 from sylkdsl.compiler.assertions import verify_assertions
-from sylkdsl.compiler.definitions import definition_tasks, fill_prosodies, strings_so_far
-from sylkdsl.compiler.evidence_tests import check_tests
 from sylkdsl.compiler.gathering import Declarations, Loader
-from sylkdsl.compiler.inventory import check_inventory
-from sylkdsl.compiler.labels import check_labels
-from sylkdsl.compiler.priors import check_priors, with_priors
-from sylkdsl.compiler.processes import check_processes, verify_measurable
-from sylkdsl.compiler.question_sets import check_groups, check_question_sets
-from sylkdsl.compiler.refinements import refinement_tasks
+from sylkdsl.compiler.network.evidence_tests import check_tests
+from sylkdsl.compiler.network.priors import check_priors, with_priors
+from sylkdsl.compiler.network.processes import check_processes, verify_measurable
+from sylkdsl.compiler.network.refinements import refinement_tasks
+from sylkdsl.compiler.network.splits import Splitter
+from sylkdsl.compiler.network.units import check_units
+from sylkdsl.compiler.phonology.alphabets import check_alphabets
+from sylkdsl.compiler.phonology.definitions import definition_tasks, fill_prosodies, strings_so_far
+from sylkdsl.compiler.phonology.inventory import check_inventory
+from sylkdsl.compiler.phonology.shape import SiteBuilder, SiteTree
+from sylkdsl.compiler.questions.labels import check_labels
+from sylkdsl.compiler.questions.question_sets import check_groups, check_question_sets
 from sylkdsl.compiler.report import Report, TooManyErrors
 from sylkdsl.compiler.scope import Scope
-from sylkdsl.compiler.shape import Draft, Shape
-from sylkdsl.compiler.splits import Splitter
-from sylkdsl.compiler.units import check_units
 from sylkdsl.compiler.warnings import warn_about_classes, warn_about_model
 from sylkdsl.compiler.worklist import settle
-from sylkdsl.diagnostics import Diagnostic, Source, Span, SpecError
-from sylkdsl.model.network import Network, Plane, Test, Unit
-from sylkdsl.model.spec import RuntimeSpec, Spec
+from sylkdsl.spec.network import Network, Plane, Test, Unit
+from sylkdsl.spec.spec import RuntimeSpec, Spec
+from sylkdsl.support.diagnostics import Diagnostic, Source, Span, SpecError
 from sylkdsl.syntax import tree
 
 
@@ -110,7 +110,7 @@ def run_stages(
 def _declared(source: Source, load: Loader, report: Report) -> tuple[Scope, Mapping[str, Span]]:
     """The names, the shape of the syllable and the phones, and where each phone is declared."""
     declarations = Declarations(source, load, report)
-    shape = Shape(declarations, report)
+    shape = SiteTree(declarations, report)
     used: set[str] = set()
     bases = partial(strings_so_far, declarations, shape, report, used)
     inventory, places = check_inventory(declarations, bases, report)
@@ -133,13 +133,13 @@ def around_network(network: Network, source: Source, load: Loader) -> RuntimeSpe
     raise SpecError([found for found in report.diagnostics() if found.severity == "error"])
 
 
-def _network(shape: Shape, tests: dict[str, Test]) -> Network:
+def _network(shape: SiteTree, tests: dict[str, Test]) -> Network:
     sites = [_frozen(site) for site in shape.sites]
     planes = {site.name: site for site in sites if isinstance(site, Plane)}
     return Network(planes, {site.name: site for site in sites if isinstance(site, Unit)}, tests)
 
 
-def _frozen(site: Draft) -> Plane | Unit:
+def _frozen(site: SiteBuilder) -> Plane | Unit:
     assert site.graph
     common = site.name, site.graph.whole, *site.graph.frozen(site.name), tuple(sorted(site.weights))
     if not site.is_unit:

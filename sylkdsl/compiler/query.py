@@ -8,18 +8,18 @@ from math import prod
 
 from attrs import evolve
 
-from sylkdsl import bits
-from sylkdsl.compiler.algebra import MOST_STRINGS
-from sylkdsl.compiler.combinations import cells, holding_units, part_names, where
+from sylkdsl.compiler.algebra import MAX_STRINGS
 from sylkdsl.compiler.gathering import Loader
+from sylkdsl.compiler.network.combinations import cells, holding_units, part_names, where
+from sylkdsl.compiler.phonology.shape import SiteBuilder
 from sylkdsl.compiler.pipeline import Checked, check_source, run_stages
 from sylkdsl.compiler.report import Report, TooManyErrors
 from sylkdsl.compiler.scope import Scope
-from sylkdsl.compiler.shape import Draft
-from sylkdsl.diagnostics import Source
-from sylkdsl.model.alphabet import Alphabet
-from sylkdsl.model.inventory import String
-from sylkdsl.model.spec import Spec
+from sylkdsl.spec.alphabet import Alphabet
+from sylkdsl.spec.inventory import String
+from sylkdsl.spec.spec import Spec
+from sylkdsl.support import bits
+from sylkdsl.support.diagnostics import Source
 from sylkdsl.syntax import tree
 from sylkdsl.syntax.parser import parse_pattern
 
@@ -57,7 +57,7 @@ def _read_in(alphabet: Alphabet, pattern: tree.Pattern) -> tree.Pattern:
     return tree.map_inner(partial(_read_in, alphabet), pattern)
 
 
-def _unit_of(pattern: tree.Pattern, scope: Scope) -> Draft | None:
+def _unit_of(pattern: tree.Pattern, scope: Scope) -> SiteBuilder | None:
     if any(part_names(pattern)):
         return next(iter(holding_units(pattern, scope)), None)
     for reference in tree.references(pattern):
@@ -69,7 +69,7 @@ def _unit_of(pattern: tree.Pattern, scope: Scope) -> Draft | None:
     return None
 
 
-def _combinations(pattern: tree.Pattern, unit: Draft, scope: Scope) -> set[String]:
+def _combinations(pattern: tree.Pattern, unit: SiteBuilder, scope: Scope) -> set[String]:
     found = cells(pattern, unit, unit, scope)
     if not found or not unit.graph:
         return set()
@@ -82,8 +82,8 @@ def _combinations(pattern: tree.Pattern, unit: Draft, scope: Scope) -> set[Strin
     ]
     spoken = [(p, blocks) for p, blocks in zip(planes, choices, strict=True) if not p.is_prosody]
     size = prod(bits.union(p.blocks[at] for at in blocks).bit_count() for p, blocks in spoken)
-    if max(size, prod(map(len, choices))) > MOST_STRINGS:
-        message = f"this may have {size:,} members; at most {MOST_STRINGS:,} can be listed"
+    if max(size, prod(map(len, choices))) > MAX_STRINGS:
+        message = f"this may have {size:,} members; at most {MAX_STRINGS:,} can be listed"
         scope.report.error("limit", pattern.span, message, "Narrow some of its parts.")
         return set()
     strings: set[String] = set()

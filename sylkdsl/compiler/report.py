@@ -3,11 +3,11 @@
 import re
 from collections.abc import Collection, Iterable
 
-from sylkdsl.diagnostics import Diagnostic, Source, Span
-from sylkdsl.model.inventory import String, slashed
-from sylkdsl.spelling import listed, normalise, suggestion
+from sylkdsl.spec.inventory import String, slashed
+from sylkdsl.support.diagnostics import Diagnostic, Source, Span
+from sylkdsl.support.wording import in_prose, normalise, suggestion
 
-MOST_ERRORS = 100
+MAX_ERRORS = 100
 _WORD = re.compile(r"[^\s{}\[\]/,=\"():|&?.]+")
 
 
@@ -34,8 +34,8 @@ class Report:
         if key not in self._found:
             self._found[key] = diagnostic
             self.errors += diagnostic.severity == "error"
-            if self.errors == MOST_ERRORS:
-                message = f"checking stopped after {MOST_ERRORS} errors"
+            if self.errors == MAX_ERRORS:
+                message = f"checking stopped after {MAX_ERRORS} errors"
                 self._found[diagnostic.span, "limit", ""] = Diagnostic(
                     "warning", "limit", message, diagnostic.span
                 )
@@ -80,4 +80,4 @@ class Report:
 
 
 def strings_listed(strings: Iterable[String]) -> str:
-    return listed([slashed(string) for string in sorted(strings)])
+    return in_prose([slashed(string) for string in sorted(strings)])

@@ -7,17 +7,17 @@ from typing import NamedTuple
 from sylkdsl.compiler import algebra
 from sylkdsl.compiler.algebra import Strings, Term
 from sylkdsl.compiler.gathering import Declarations
-from sylkdsl.compiler.graph import Dead
+from sylkdsl.compiler.network.graph import Dead
+from sylkdsl.compiler.phonology.shape import SiteBuilder, SiteTree
+from sylkdsl.compiler.phonology.sounds import check_phone, check_values
 from sylkdsl.compiler.report import Report
-from sylkdsl.compiler.shape import Draft, Shape
-from sylkdsl.compiler.sounds import check_phone, check_values
-from sylkdsl.diagnostics import Span
-from sylkdsl.model.inventory import Inventory, String
-from sylkdsl.spelling import listed, quoted
+from sylkdsl.spec.inventory import Inventory, String
+from sylkdsl.support.diagnostics import Span
+from sylkdsl.support.wording import in_prose, quoted
 from sylkdsl.syntax import tree
 
-Candidates = list[tuple[Draft, set[int]]]
-Located = list[tuple[Draft, int]]
+Candidates = list[tuple[SiteBuilder, set[int]]]
+Located = list[tuple[SiteBuilder, int]]
 
 
 class Missing(NamedTuple):
@@ -25,12 +25,12 @@ class Missing(NamedTuple):
 
     word: str
     awaits: Hashable
-    sites: tuple[Draft, ...] = ()
+    sites: tuple[SiteBuilder, ...] = ()
 
 
 class Scope:
     def __init__(
-        self, declarations: Declarations, inventory: Inventory, shape: Shape, report: Report
+        self, declarations: Declarations, inventory: Inventory, shape: SiteTree, report: Report
     ) -> None:
         self.declarations = declarations
         self.inventory = inventory
@@ -39,11 +39,11 @@ class Scope:
         self.expander = algebra.Expander()
         self.classes: dict[str, Strings] = {}
         self.used: set[str] = set()
-        self.arc_holders: dict[str, dict[Draft, None]] = {}
+        self.arc_holders: dict[str, dict[SiteBuilder, None]] = {}
         """The sites that have an arc or refinement of each name."""
-        self.located: dict[tuple[Span, Draft | None], tuple[tree.Reference, Located]] = {}
+        self.located: dict[tuple[Span, SiteBuilder | None], tuple[tree.Reference, Located]] = {}
         self._bundles: dict[frozenset[tuple[str, str, bool]], Strings] = {}
-        self._node_strings: dict[tuple[Draft, int], Strings] = {}
+        self._node_strings: dict[tuple[SiteBuilder, int], Strings] = {}
 
     # Names
 
@@ -51,7 +51,9 @@ class Scope:
         declaration = self.declarations.named(word)
         return declaration is not None and declaration.keyword == "class"
 
-    def missing(self, reference: tree.Reference, near: Draft | None, loose: bool) -> Missing | None:
+    def missing(
+        self, reference: tree.Reference, near: SiteBuilder | None, loose: bool
+    ) -> Missing | None:
         word = reference.path[0]
         if self.is_class(word):
             return None if word in self.classes else Missing(word, word)
@@ -59,7 +61,7 @@ class Scope:
         return found if isinstance(found, Missing) else None
 
     def _search(
-        self, reference: tree.Reference, near: Draft | None, loose: bool
+        self, reference: tree.Reference, near: SiteBuilder | None, loose: bool
     ) -> Candidates | Missing:
         sites, path = self.shape.descend(reference.path, near)
         if not sites:
@@ -77,7 +79,7 @@ class Scope:
                 found.append((site, nodes))
         return found if found and (loose or len(found) == len(sites)) else missing
 
-    def locate(self, reference: tree.Reference, near: Draft | None = None) -> Located | None:
+    def locate(self, reference: tree.Reference, near: SiteBuilder | None = None) -> Located | None:
         """The node that a path names, in each occurrence of its constituent or unit."""
         found = self._search(reference, near, loose=True)
         if isinstance(found, Missing):
@@ -93,7 +95,7 @@ class Scope:
     def report_ambiguous(self, reference: tree.Reference, choices: Located) -> None:
         paths = {s.name + s.graph.paths_to(node)[0] for s, node in choices if s.graph}
         message = f"`{reference.span.text}` could mean more than one node"
-        hint = f"Write {listed(quoted(sorted(paths)), last='or')}."
+        hint = f"Write {in_prose(quoted(sorted(paths)), last='or')}."
         self.report.error("ambiguous", reference.span, message, hint)
 
     def _report_missing(self, reference: tree.Reference, missing: Missing) -> None:
@@ -129,7 +131,7 @@ class Scope:
     def any_phone(self) -> Strings:
         return frozenset((phone,) for phone in self.inventory.phones)
 
-    def strings(self, pattern: tree.Pattern, near: Draft | None = None) -> Strings | None:
+    def strings(self, pattern: tree.Pattern, near: SiteBuilder | None = None) -> Strings | None:
         """All the strings of a pattern."""
         term = self.term(pattern, near)
         return None if term is None else self.expand(term, pattern.span)
@@ -145,12 +147,12 @@ class Scope:
             self.report.error("limit", span, str(error), hint)
         return None
 
-    def select(self, pattern: tree.Pattern, plane: Draft) -> int | None:
+    def select(self, pattern: tree.Pattern, plane: SiteBuilder) -> int | None:
         """The members of a plane that a pattern stands for."""
         term = self.term(pattern, plane)
         return None if term is None else plane.matcher.match(term)
 
-    def term(self, pattern: tree.Pattern, near: Draft | None) -> Term | None:
+    def term(self, pattern: tree.Pattern, near: SiteBuilder | None) -> Term | None:
         match pattern:
             case tree.Reference():
                 return self._referent(pattern, near)
@@ -205,7 +207,9 @@ class Scope:
             and word.text not in self.inventory.phones
         )
 
-    def _value(self, word: tree.Word, values: dict[str, String], plane: Draft) -> String | None:
+    def _value(
+        self, word: tree.Word, values: dict[str, String], plane: SiteBuilder
+    ) -> String | None:
         if word.text not in values:
             self.report.unknown(f"value of `{plane.kind}` called", word.text, word.span, values)
         return values.get(word.text)
@@ -223,7 +227,7 @@ class Scope:
             self._bundles[key] = frozenset((phone,) for phone in phones)
         return self._bundles[key]
 
-    def _referent(self, reference: tree.Reference, near: Draft | None) -> Strings | None:
+    def _referent(self, reference: tree.Reference, near: SiteBuilder | None) -> Strings | None:
         word, span = reference.path[0], reference.span
         if reference.path in (("any",), ("empty",)):
             return self.any_phone if word == "any" else algebra.EMPTY

@@ -3,13 +3,13 @@
 from collections import defaultdict
 from collections.abc import Hashable, Iterable, Mapping
 
-from sylkdsl import bits
 from sylkdsl.compiler.report import strings_listed
 from sylkdsl.compiler.scope import Scope
-from sylkdsl.diagnostics import Span
-from sylkdsl.model.inventory import String
-from sylkdsl.model.network import Network, Plane
-from sylkdsl.model.spec import Spec
+from sylkdsl.spec.inventory import String
+from sylkdsl.spec.network import Network, Plane
+from sylkdsl.spec.spec import Spec
+from sylkdsl.support import bits
+from sylkdsl.support.diagnostics import Span
 from sylkdsl.syntax import tree
 
 

@@ -9,8 +9,8 @@ from collections.abc import Callable, Hashable, Iterable
 
 from attrs import define
 
+from sylkdsl.compiler.phonology.shape import SiteBuilder
 from sylkdsl.compiler.scope import Missing, Scope
-from sylkdsl.compiler.shape import Draft
 from sylkdsl.syntax import tree
 
 
@@ -18,7 +18,7 @@ from sylkdsl.syntax import tree
 class Task:
     name: tree.Word
     provides: list[str]
-    needs: list[tuple[tree.Reference, Draft | None]]
+    needs: list[tuple[tree.Reference, SiteBuilder | None]]
     perform: Callable[[], Iterable[Hashable] | None]
     """Does the work and gives the events that others may wait for, or None if it failed."""
     loose: bool = False

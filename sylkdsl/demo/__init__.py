@@ -3,20 +3,20 @@
 from collections.abc import Iterator
 from pathlib import Path
 
+from sylkdsl.authoring.build import compile_to
+from sylkdsl.classifier.classify import Classifier
+from sylkdsl.classifier.explain import explain
+from sylkdsl.classifier.model_file import model_output, save_model
+from sylkdsl.classifier.train import train
+from sylkdsl.compiler.loader import load
+from sylkdsl.compiler.networks import load_network, reason_over
+from sylkdsl.corpus.options import DataOptions
+from sylkdsl.corpus.syllabify import syllabify
 from sylkdsl.evidence.reasoner import Reasoner
-from sylkdsl.files import read_text, write_file
-from sylkdsl.formats.folders import files_in
-from sylkdsl.formats.model_file import model_output, save_model
-from sylkdsl.formats.outputs import OutputFile
-from sylkdsl.formats.spec_file import load
-from sylkdsl.jobs.build import compile_to
-from sylkdsl.jobs.classify import Classifier
-from sylkdsl.jobs.explain import explain
-from sylkdsl.jobs.options import DataOptions
-from sylkdsl.jobs.reason import load_network, reason_over
-from sylkdsl.jobs.syllabify import syllabify
-from sylkdsl.jobs.train import train
-from sylkdsl.resources import bundled_specs
+from sylkdsl.support.files import read_text, write_file
+from sylkdsl.support.folders import files_in
+from sylkdsl.support.outputs import OutputFile
+from sylkdsl.support.resources import bundled_specs
 from sylkdsl.views.explanation import explanation_page
 from sylkdsl.views.results import result_lines
 from sylkdsl.views.speech import model_summary, syllable_lines

@@ -9,15 +9,15 @@ from itertools import islice
 from pathlib import Path
 from typing import NamedTuple
 
+from sylkdsl.compiler.loader import MAX_SPEC_BYTES, SpecFiles
 from sylkdsl.compiler.pipeline import Analysis, analyse
 from sylkdsl.compiler.scope import Located
-from sylkdsl.diagnostics import Diagnostic, Source, Span
-from sylkdsl.errors import SylkError
-from sylkdsl.files import read_text
-from sylkdsl.formats.spec_file import MOST_SPEC_BYTES, SpecFiles
-from sylkdsl.model.inventory import slashed, written
-from sylkdsl.resources import bundled_specs
-from sylkdsl.spelling import counted, listed
+from sylkdsl.spec.inventory import slashed, written
+from sylkdsl.support.diagnostics import Diagnostic, Source, Span
+from sylkdsl.support.errors import SylkError
+from sylkdsl.support.files import read_text
+from sylkdsl.support.resources import bundled_specs
+from sylkdsl.support.wording import counted, in_prose
 from sylkdsl.syntax import tree
 from sylkdsl.syntax.mentions import Mention, mentions
 from sylkdsl.syntax.mistakes import KEYWORDS
@@ -26,8 +26,8 @@ from sylkdsl.syntax.parser import parse
 Edit = tuple[Span, str]
 
 _IMPORT = re.compile(r'^\s*(import|extend)\s+"([^"\n]+)"', re.MULTILINE)
-_MOST_FILES = 500
-_MOST_MEMBERS_SHOWN = 80
+_MAX_FILES = 500
+_MAX_MEMBERS_SHOWN = 80
 _NAME = re.compile(r"[^\s!-/:-@\[-^`{-~]+")
 
 
@@ -49,7 +49,7 @@ class Project:
     def source(self, path: Path) -> Source:
         """The same object while the text is the same, so that it is parsed only once."""
         path = Path(os.path.realpath(path))
-        text = self.unsaved[path] if path in self.unsaved else read_text(path, MOST_SPEC_BYTES)
+        text = self.unsaved[path] if path in self.unsaved else read_text(path, MAX_SPEC_BYTES)
         if path not in self._sources or self._sources[path].text != text:
             self._sources[path] = Source(str(path), text)
         return self._sources[path]
@@ -71,8 +71,8 @@ class Project:
         nearby = (
             self.folder.rglob("*.sylk") if self.folder and inside and "extend" in through else []
         )
-        paths = {*islice(nearby, _MOST_FILES), *self.unsaved}
-        paths |= {p for each in path.parents[:2] for p in islice(each.glob("*.sylk"), _MOST_FILES)}
+        paths = {*islice(nearby, _MAX_FILES), *self.unsaved}
+        paths |= {p for each in path.parents[:2] for p in islice(each.glob("*.sylk"), _MAX_FILES)}
         importers: dict[Path, set[Path]] = {}
         for other in paths:
             with suppress(SylkError):
@@ -130,7 +130,7 @@ class Project:
             classes = [each for each, strings in scope.classes.items() if (phone.name,) in strings]
             return (
                 f"{phone.name} [{' '.join(phone.features.values())}]"
-                + f"\nin {listed(classes)}" * bool(classes)
+                + f"\nin {in_prose(classes)}" * bool(classes)
             )
         if kind in ("feature", "value") and not whole:
             holders = scope.inventory.holders.items()
@@ -152,7 +152,7 @@ class Project:
             strings = set(found)
         shown = [slashed(each) for each in sorted(strings, key=lambda each: (len(each), each))]
         count = counted(len(shown), "member")
-        return f"{pattern.span.text}: {count}\n{listed(shown, _MOST_MEMBERS_SHOWN)}"
+        return f"{pattern.span.text}: {count}\n{in_prose(shown, _MAX_MEMBERS_SHOWN)}"
 
     def completions(self, path: Path, offset: int) -> dict[str, str]:
         """Each word that could stand here, and what it is."""

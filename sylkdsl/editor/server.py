@@ -11,10 +11,10 @@ from pygls.exceptions import JsonRpcException
 from pygls.lsp.server import LanguageServer
 from pygls.uris import to_fs_path
 
-from sylkdsl.diagnostics import Diagnostic, Source, Span
 from sylkdsl.editor.project import Edit, Project
-from sylkdsl.errors import SylkError
-from sylkdsl.files import with_plain_line_ends
+from sylkdsl.support.diagnostics import Diagnostic, Source, Span
+from sylkdsl.support.errors import SylkError
+from sylkdsl.support.files import with_plain_line_ends
 from sylkdsl.syntax.formatter import formatted
 
 server = LanguageServer("sylk", version("sylkdsl"))

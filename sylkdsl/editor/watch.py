@@ -11,31 +11,31 @@ from typing import Any
 
 from click import unstyle
 
+from sylkdsl.authoring.atlas import Atlas, Extras, atlas_of
+from sylkdsl.compiler.loader import SpecFiles, held_sources
 from sylkdsl.compiler.pipeline import analyse
 from sylkdsl.compiler.query import members_of
-from sylkdsl.diagnostics import Source, SpecError
+from sylkdsl.corpus.words import WordParser
 from sylkdsl.editor.project import Project
-from sylkdsl.errors import SylkError
 from sylkdsl.evidence.reasoner import Reasoner
-from sylkdsl.files import json_text
-from sylkdsl.formats.spec_file import SpecFiles, held_sources
-from sylkdsl.jobs.atlas import Atlas, Extras, atlas_of
-from sylkdsl.jobs.words import WordParser
-from sylkdsl.model.inventory import slashed
-from sylkdsl.spelling import counted, normalise
+from sylkdsl.spec.inventory import slashed
+from sylkdsl.support.diagnostics import Source, SpecError
+from sylkdsl.support.errors import SylkError
+from sylkdsl.support.files import json_text
+from sylkdsl.support.wording import counted, normalise
 from sylkdsl.views.atlas import atlas_page
 from sylkdsl.views.diagnostics import rendered
 
 HOST = "127.0.0.1"
-_MOST_BYTES = 100_000
-_MOST_SHOWN = 300
+_MAX_BYTES = 100_000
+_MAX_SHOWN = 300
 _POLICY = (
     "default-src 'none'; script-src 'unsafe-inline'; style-src 'unsafe-inline'; img-src data:; "
     "connect-src 'self'; frame-ancestors 'none'"
 )
 
 
-class Bench:
+class WatchSession:
     """The last model that checked, and the mistakes made since."""
 
     def __init__(self, spec: str | Path, extras: Extras) -> None:
@@ -88,7 +88,7 @@ class Bench:
 
     def _show(self, _atlas: Atlas, pattern: str) -> str:
         strings = members_of(str(pattern), *held_sources(self._texts))[1]
-        shown = " ".join(map(slashed, strings[:_MOST_SHOWN])) + " …" * (len(strings) > _MOST_SHOWN)
+        shown = " ".join(map(slashed, strings[:_MAX_SHOWN])) + " …" * (len(strings) > _MAX_SHOWN)
         return f"{counted(len(strings), 'member')}: {shown}"
 
     def _syllabify(self, atlas: Atlas, word: str) -> str:
@@ -112,7 +112,7 @@ class Bench:
         }
 
 
-def make_server(bench: Bench, port: int) -> ThreadingHTTPServer:
+def make_server(bench: WatchSession, port: int) -> ThreadingHTTPServer:
     lock = Lock()
 
     class Handler(BaseHTTPRequestHandler):
@@ -147,7 +147,7 @@ def make_server(bench: Bench, port: int) -> ThreadingHTTPServer:
             if not self._is_local():
                 return self.send_error(HTTPStatus.FORBIDDEN)
             try:
-                if not 0 < (length := int(self.headers["Content-Length"])) <= _MOST_BYTES:
+                if not 0 < (length := int(self.headers["Content-Length"])) <= _MAX_BYTES:
                     return self.send_error(HTTPStatus.REQUEST_ENTITY_TOO_LARGE)
                 asked = json.loads(self.rfile.read(length))
                 with lock:

@@ -13,16 +13,18 @@ from collections.abc import Mapping
 
 import numpy as np
 
-from sylkdsl.evidence.arrays import Bools, Floats, Segments, flags, labels_of
 from sylkdsl.evidence.groups import Group
-from sylkdsl.evidence.inputs import Evidence, Layout
+from sylkdsl.evidence.inputs import Evidence, EvidenceLayout
+from sylkdsl.support.arrays import Bools, Floats, Segments, flags, labels_of
 
 _WIDE = 32
 """From this many syllables, adding tests one by one beats gathering them all at once."""
 
 
 class Wave:
-    def __init__(self, groups: list[Group], layout: Layout, prior: Floats, rescale: bool) -> None:
+    def __init__(
+        self, groups: list[Group], layout: EvidenceLayout, prior: Floats, rescale: bool
+    ) -> None:
         size = len(prior)
         domains = [np.flatnonzero(flags(group.domain, size)) for group in groups]
         items = np.concatenate(domains)
@@ -63,7 +65,7 @@ class Plan:
     def __init__(
         self,
         groups: Mapping[str, list[Group]],
-        layout: Layout,
+        layout: EvidenceLayout,
         priors: Mapping[str, Floats],
         rescale: bool,
     ) -> None:

@@ -10,15 +10,15 @@ from collections.abc import Sequence
 import numpy as np
 from numpy.typing import ArrayLike
 
-from sylkdsl import bits
-from sylkdsl.errors import SylkError
-from sylkdsl.evidence.arrays import Floats, Ints
 from sylkdsl.evidence.inputs import SUM_TOLERANCE
+from sylkdsl.support import bits
+from sylkdsl.support.arrays import Floats, Ints
+from sylkdsl.support.errors import SylkError
 
-MOST_FOCAL_SETS = 50_000
-MOST_FOCAL_BITS = 200_000_000
+MAX_FOCAL_SETS = 50_000
+MAX_FOCAL_BITS = 200_000_000
 """Focal sets times the size of the frame."""
-MOST_INTERSECTIONS = 5_000_000
+MAX_INTERSECTIONS = 5_000_000
 ADVICE = "The constrained rule has no such limit."
 
 
@@ -35,15 +35,15 @@ class Dempster:
         if not all(map(len, sources)) or any(min(source) < 0 for source in sources):
             raise SylkError("each source needs a focal set, and a set is not a negative number")
         frame = bits.union(each for source in sources for each in source)
-        most = min(MOST_FOCAL_SETS, MOST_FOCAL_BITS // max(frame.bit_length(), 1))
+        most = min(MAX_FOCAL_SETS, MAX_FOCAL_BITS // max(frame.bit_length(), 1))
         self.focal_sets = [frame]
         self._steps: list[tuple[Ints, Ints, Ints]] = []
         first_row = work = 0
         for source in sources:
             work += len(self.focal_sets) * len(source) * (1 + frame.bit_length() // 4096)
-            if work > MOST_INTERSECTIONS:
+            if work > MAX_INTERSECTIONS:
                 raise SylkError(
-                    f"Dempster's rule takes at most {MOST_INTERSECTIONS:,} steps. {ADVICE}"
+                    f"Dempster's rule takes at most {MAX_INTERSECTIONS:,} steps. {ADVICE}"
                 )
             numbers = {0: -1}
             targets: list[int] = []

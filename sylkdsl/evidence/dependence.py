@@ -17,19 +17,19 @@ from typing import NamedTuple
 import numpy as np
 from attrs import evolve
 
-from sylkdsl.evidence.arrays import Bools, Floats, Ints, Segments, flags, labels_of
 from sylkdsl.evidence.engine import Engine
 from sylkdsl.evidence.groups import Group
 from sylkdsl.evidence.inputs import Evidence
 from sylkdsl.evidence.joint import Joint
-from sylkdsl.model.network import Test
+from sylkdsl.spec.network import Test
+from sylkdsl.support.arrays import Bools, Floats, Ints, Segments, flags, labels_of
 
 _RIDGE = 2.0
 """Draws a group's weights towards an even share of 1, which matters only with few examples."""
 _HEAVIEST = 2.0
 _SOFTENING, _SOFTENINGS = 0.04, 10
-_MOST_SCORES = 12_000_000
-_MOST_SCORE_DIMENSIONS = 20
+_MAX_SCORES = 12_000_000
+_MAX_SCORE_DIMENSIONS = 20
 
 
 class Fitted(NamedTuple):
@@ -115,7 +115,7 @@ def fit_dependence(engine: Engine, evidence: Evidence, truth: Mapping[str, Ints]
         for group in groups:
             items = np.flatnonzero(flags(group.domain, network.sites[site].size))
             rows = np.flatnonzero(np.isin(truth[site], items))
-            rows = rows[:: 1 + len(rows) * len(items) * len(related) // _MOST_SCORES]
+            rows = rows[:: 1 + len(rows) * len(items) * len(related) // _MAX_SCORES]
             answers = np.searchsorted(items, truth[site][rows])
             spread = np.stack(
                 [
@@ -247,7 +247,7 @@ def determinant_ratios(scores: Sequence[Floats], members: Iterable[Ints]) -> Flo
         means = groups.reduce(np.add, contrasts) / np.bincount(groups.labels)[:, None]
         residuals = contrasts - groups.spread(means)
         variances, axes = np.linalg.eigh(residuals.T @ residuals)
-        kept = np.flatnonzero(variances > 1e-9 * max(variances[-1], 1e-9))[-_MOST_SCORE_DIMENSIONS:]
+        kept = np.flatnonzero(variances > 1e-9 * max(variances[-1], 1e-9))[-_MAX_SCORE_DIMENSIONS:]
         bases.append(residuals @ (axes[:, kept] / np.sqrt(variances[kept])))
     ratios = np.zeros((len(bases), len(bases)))
     for a, first in enumerate(bases):

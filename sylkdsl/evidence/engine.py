@@ -7,15 +7,15 @@ from typing import Literal, get_args
 import numpy as np
 from attrs import frozen
 
-from sylkdsl.errors import SylkError
-from sylkdsl.evidence.arrays import Bools, Floats, Ints
 from sylkdsl.evidence.constrained import Plan
 from sylkdsl.evidence.frames import FramePlan
 from sylkdsl.evidence.groups import Grouper
-from sylkdsl.evidence.inputs import Evidence, Layout
+from sylkdsl.evidence.inputs import Evidence, EvidenceLayout
 from sylkdsl.evidence.joint import Joint, factor_tree, priors
 from sylkdsl.evidence.lattice import Namer, Partition, discriminated
-from sylkdsl.model.network import Network
+from sylkdsl.spec.network import Network
+from sylkdsl.support.arrays import Bools, Floats, Ints
+from sylkdsl.support.errors import SylkError
 
 Rule = Literal["constrained", "dempster", "bayes"]
 
@@ -48,7 +48,7 @@ class Engine:
         self.namers = {name: Namer(plane) for name, plane in network.planes.items()}
         self._items = sum(site.size for site in network.sites.values())
         keep = lru_cache(_PLANS_KEPT)
-        self.layout = keep(lambda tests: Layout(network, self.priors, tests))
+        self.layout = keep(lambda tests: EvidenceLayout(network, self.priors, tests))
         self.plan = keep(self._plan)
         self.partitions = keep(self._partitions)
         self.partition = keep(lambda plane, cuts: Partition(self.namers[plane], cuts))
@@ -57,7 +57,7 @@ class Engine:
     def __reduce__(self) -> tuple[object, ...]:
         return Engine, (self.network, self.rule)
 
-    def _plan(self, layout: Layout) -> Plan:
+    def _plan(self, layout: EvidenceLayout) -> Plan:
         groups = self.grouper.groups(layout.tests)
         return Plan(groups, layout, self.priors, rescale=self.rule == "constrained")
 
@@ -70,7 +70,7 @@ class Engine:
             for plane in self.network.planes
         }
 
-    def batch_size(self, layout: Layout) -> int:
+    def batch_size(self, layout: EvidenceLayout) -> int:
         """How many syllables to take at a time."""
         return max(16, _NUMBERS_AT_ONCE // (self._items + len(layout.priors)))
 

@@ -9,11 +9,11 @@ from collections.abc import Mapping, Sequence
 import numpy as np
 from attrs import evolve
 
-from sylkdsl.evidence.arrays import Floats, flags
 from sylkdsl.evidence.joint import Joint, factor_tree
-from sylkdsl.model.network import Network, Site
+from sylkdsl.spec.network import Network, Site
+from sylkdsl.support.arrays import Floats, flags
 
-_MOST_ROUNDS = 50_000
+_MAX_ROUNDS = 50_000
 _PATIENCE = 2_000
 _CONVERGED = 1e-13
 _MET = 1e-9
@@ -34,7 +34,7 @@ def fit_priors(
     misses = np.zeros(len(targets))
     with np.errstate(divide="ignore"):
         earlier = np.inf
-        for turn in range(1, _MOST_ROUNDS):
+        for turn in range(1, _MAX_ROUNDS):
             for number, (site, shares) in enumerate(targets):
                 held = np.maximum(
                     sets[number] @ Joint(root, updates, 1).marginals[site][:, 0], 1e-300

@@ -12,16 +12,16 @@ from math import prod
 
 import numpy as np
 
-from sylkdsl import bits
-from sylkdsl.errors import SylkError
-from sylkdsl.evidence.arrays import Floats, Ints, Segments, flags, labels_of, mask_of
 from sylkdsl.evidence.dempster import ADVICE, Dempster
-from sylkdsl.evidence.inputs import Evidence, Layout
+from sylkdsl.evidence.inputs import Evidence, EvidenceLayout
 from sylkdsl.evidence.joint import Factor
-from sylkdsl.model.network import Network, Test, Unit
+from sylkdsl.spec.network import Network, Test, Unit
+from sylkdsl.support import bits
+from sylkdsl.support.arrays import Floats, Ints, Segments, flags, labels_of, mask_of
+from sylkdsl.support.errors import SylkError
 
-MOST_FRAME = 1_000_000
-MOST_INCIDENCES = 10_000_000
+MAX_FRAME = 1_000_000
+MAX_INCIDENCES = 10_000_000
 
 
 class Frame:
@@ -35,8 +35,8 @@ class Frame:
         self._tests = tests
         self.atoms = {name: self._atoms(name) for name in planes}
         shape = [len(atoms) for atoms in self.atoms.values()]
-        if prod(shape) > MOST_FRAME:
-            raise SylkError(f"Dempster's rule takes at most {MOST_FRAME:,} combinations. {ADVICE}")
+        if prod(shape) > MAX_FRAME:
+            raise SylkError(f"Dempster's rule takes at most {MAX_FRAME:,} combinations. {ADVICE}")
         grid = np.unravel_index(np.arange(prod(shape)), shape)
         self._elements: dict[str, Ints] = dict(zip(planes, grid, strict=True))
         for unit in ties:
@@ -44,8 +44,8 @@ class Frame:
             self._elements = {name: atoms[permitted] for name, atoms in self._elements.items()}
         self._size = len(self._elements[planes[0]])
         self.rule = Dempster([[bits.full(self._size)], *map(self._focal_sets, tests)])
-        if sum(each.bit_count() for each in self.rule.focal_sets) > MOST_INCIDENCES:
-            raise SylkError(f"the focal sets hold over {MOST_INCIDENCES:,} combinations. {ADVICE}")
+        if sum(each.bit_count() for each in self.rule.focal_sets) > MAX_INCIDENCES:
+            raise SylkError(f"the focal sets hold over {MAX_INCIDENCES:,} combinations. {ADVICE}")
         held = [np.flatnonzero(flags(each, self._size)) for each in self.rule.focal_sets]
         self._holders = np.repeat(np.arange(len(held)), [len(each) for each in held])
         self._held: Ints = np.concatenate([np.zeros(0, np.intp), *held])
@@ -94,7 +94,7 @@ class Frame:
             self.name, np.zeros((self._size, 1)), Segments(zeros), Segments([0]), children
         )
 
-    def source_rows(self, layout: Layout) -> tuple[Ints, Floats]:
+    def source_rows(self, layout: EvidenceLayout) -> tuple[Ints, Floats]:
         """Each focal set's row in the evidence (-1 for a row of ones), and what it is scaled by."""
         rows, scales = [-1], [1.0]
         for test in self._tests:
@@ -131,7 +131,7 @@ class Frame:
 class FramePlan:
     """Every frame, for one set of tests that all ran."""
 
-    def __init__(self, network: Network, layout: Layout) -> None:
+    def __init__(self, network: Network, layout: EvidenceLayout) -> None:
         self.frames = list(_frames(network, layout.tests))
         self._rows = [frame.source_rows(layout) for frame in self.frames]
         one = Segments([0])

@@ -8,9 +8,9 @@ from typing import Any, NamedTuple
 import numpy as np
 from numpy.typing import NDArray
 
-from sylkdsl import bits
 from sylkdsl.evidence.joint import Factor
-from sylkdsl.model.network import Network, Test
+from sylkdsl.spec.network import Network, Test
+from sylkdsl.support import bits
 
 Exact = NDArray[Any]
 """Python integers, since combinations soon outnumber 2**64."""

@@ -8,10 +8,10 @@ import numpy as np
 from attrs import frozen
 from numpy.typing import ArrayLike
 
-from sylkdsl.errors import SylkError
-from sylkdsl.evidence.arrays import Bools, Floats, Segments, flags
-from sylkdsl.model.network import Network
-from sylkdsl.spelling import suggestion
+from sylkdsl.spec.network import Network
+from sylkdsl.support.arrays import Bools, Floats, Segments, flags
+from sylkdsl.support.errors import SylkError
+from sylkdsl.support.wording import suggestion
 
 SUM_TOLERANCE = 0.02
 """Rounded masses such as .33 .33 .33 are taken as meant, and rescaled."""
@@ -26,7 +26,7 @@ class EvidenceError(SylkError):
         self.row = row
 
 
-class Layout:
+class EvidenceLayout:
     """Some tests, with a row for each class of each."""
 
     def __init__(
@@ -110,7 +110,7 @@ class Layout:
 
 @frozen(eq=False)
 class Evidence:
-    layout: Layout
+    layout: EvidenceLayout
     masses: Floats
     """Classes × syllables"""
     ran: Bools
@@ -125,7 +125,7 @@ class Evidence:
     def tests_run(self, syllable: int) -> tuple[str, ...]:
         return tuple(compress(self.layout.rows, self.ran[:, syllable].tolist()))
 
-    def part(self, layout: Layout, syllables: ArrayLike) -> Evidence:
+    def part(self, layout: EvidenceLayout, syllables: ArrayLike) -> Evidence:
         """Only some tests, for only some syllables."""
         rows = [row for name in layout.rows for row in self.layout.class_rows[name].values()]
         tests = [self.layout.numbers[name] for name in layout.rows]

@@ -12,9 +12,9 @@ from collections.abc import Iterator, Mapping
 import numpy as np
 from attrs import Factory, define
 
-from sylkdsl.evidence.arrays import Bools, Floats, Ints, Segments, flags, tidy
-from sylkdsl.model.network import Network, Plane
-from sylkdsl.model.table import Table
+from sylkdsl.spec.combinations import CombinationTable
+from sylkdsl.spec.network import Network, Plane
+from sylkdsl.support.arrays import Bools, Floats, Ints, Segments, flags, tidy
 
 
 @define(eq=False)
@@ -39,7 +39,7 @@ def factor_tree(network: Network) -> Factor:
         log_prior = np.where(flags(site.whole, site.size), 0.0, -np.inf)
         for members, weight in site.weights:
             log_prior[flags(members, site.size)] += np.log(weight)
-        above = network.parents[name].table if name in network.parents else Table({})
+        above = network.parents[name].table if name in network.parents else CombinationTable({})
         shared = site.table.shared_with(above)
         states = site.block_of if isinstance(site, Plane) else site.table.projection(shared)
         children = [] if isinstance(site, Plane) else [factors[part] for part in site.parts]

@@ -7,12 +7,12 @@ from typing import NamedTuple
 
 import numpy as np
 
-from sylkdsl import bits
-from sylkdsl.evidence.arrays import Floats, Ints, flags, labels_of, tidy
-from sylkdsl.model.inventory import slashed
-from sylkdsl.model.network import Network, Plane, Test
+from sylkdsl.spec.inventory import slashed
+from sylkdsl.spec.network import Network, Plane, Test
+from sylkdsl.support import bits
+from sylkdsl.support.arrays import Floats, Ints, flags, labels_of, tidy
 
-_MOST_NAMES_KEPT = 100_000
+_MAX_NAMES_KEPT = 100_000
 
 
 class Cell(NamedTuple):
@@ -41,7 +41,7 @@ class Namer:
     ) -> tuple[str, tuple[str, ...]]:
         """The name and the members. Nodes in `asked`, which evidence spoke of, are tried first."""
         if (members, asked) not in self._described:
-            if len(self._described) > _MOST_NAMES_KEPT:
+            if len(self._described) > _MAX_NAMES_KEPT:
                 self._described.clear()
             listed = tuple(self.members[at] for at in bits.indices(members))
             name = self._names.get(members) or self._pattern(members, asked)

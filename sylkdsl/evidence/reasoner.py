@@ -5,12 +5,12 @@ from collections.abc import Iterable, Iterator, Mapping, Sequence
 import numpy as np
 from numpy.typing import ArrayLike
 
-from sylkdsl.evidence.arrays import Bools, Floats, Ints
 from sylkdsl.evidence.engine import Engine, Rule, Solution
-from sylkdsl.evidence.inputs import Evidence, EvidenceError, Layout, Record
+from sylkdsl.evidence.inputs import Evidence, EvidenceError, EvidenceLayout, Record
 from sylkdsl.evidence.result import Result
-from sylkdsl.model.network import Network
-from sylkdsl.spelling import suggestion
+from sylkdsl.spec.network import Network
+from sylkdsl.support.arrays import Bools, Floats, Ints
+from sylkdsl.support.wording import suggestion
 
 
 class Results:
@@ -98,7 +98,7 @@ class Reasoner:
             (layout.from_arrays(arrays, rows, self._likelihoods) for rows in stretches),
         )
 
-    def _layout(self, records: Sequence[Mapping[str, object]]) -> Layout:
+    def _layout(self, records: Sequence[Mapping[str, object]]) -> EvidenceLayout:
         names, tests = set[str]().union(*records), self.network.tests
         if not names <= tests.keys():
             row, name = next(

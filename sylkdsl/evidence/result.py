@@ -5,14 +5,14 @@ from typing import NamedTuple
 
 import numpy as np
 
-from sylkdsl.errors import SylkError
-from sylkdsl.evidence.arrays import Floats, tidy
 from sylkdsl.evidence.engine import Engine, Solution
 from sylkdsl.evidence.lattice import Cell, Ranking
-from sylkdsl.pictured import Pictured
-from sylkdsl.spelling import listed, quoted
+from sylkdsl.support.arrays import Floats, tidy
+from sylkdsl.support.display import Displayed
+from sylkdsl.support.errors import SylkError
+from sylkdsl.support.wording import in_prose, quoted
 
-MOST_BEST = 10_000
+MAX_BEST = 10_000
 
 
 class Hypothesis(NamedTuple):
@@ -26,11 +26,11 @@ class TotalConflict(SylkError):
     """Masses were asked of a syllable whose tests rule out everything."""
 
 
-class Lattice(dict[str, list[Cell]], Pictured):
+class Lattice(dict[str, list[Cell]], Displayed):
     """For each plane, its cells by falling mass."""
 
 
-class Result(Pictured):
+class Result(Displayed):
     def __init__(self, engine: Engine, solution: Solution, column: int) -> None:
         self.engine = engine
         self.solution = solution
@@ -91,8 +91,8 @@ class Result(Pictured):
 
     def best(self, count: int = 5) -> list[Hypothesis]:
         """The likeliest whole syllables. None has a mass of zero."""
-        if not 1 <= count <= MOST_BEST:
-            raise SylkError(f"from 1 to {MOST_BEST:,} syllables can be listed, not {count}")
+        if not 1 <= count <= MAX_BEST:
+            raise SylkError(f"from 1 to {MAX_BEST:,} syllables can be listed, not {count}")
         self._require_mass()
         items, masses = self.solution.joint.best(count)
         chosen = {
@@ -132,4 +132,4 @@ class Result(Pictured):
 
     def _require_mass(self) -> None:
         if self.conflicting_tests:
-            raise TotalConflict(f"total conflict among {listed(quoted(self.conflicting_tests))}")
+            raise TotalConflict(f"total conflict among {in_prose(quoted(self.conflicting_tests))}")

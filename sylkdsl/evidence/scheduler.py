@@ -11,14 +11,14 @@ from numbers import Real
 import numpy as np
 from attrs import frozen
 
-from sylkdsl.errors import SylkError
-from sylkdsl.evidence.arrays import Bools, Floats, flags
 from sylkdsl.evidence.engine import Engine
-from sylkdsl.evidence.inputs import Layout
+from sylkdsl.evidence.inputs import EvidenceLayout
+from sylkdsl.support.arrays import Bools, Floats, flags
+from sylkdsl.support.errors import SylkError
 
 _OPEN_MASS = 0.05
 """A node with less is not opened."""
-_LEAST_INFORMATION = 0.02
+_MIN_INFORMATION = 0.02
 """Nats."""
 
 
@@ -37,7 +37,11 @@ class Schedule:
 
 class Scheduler:
     def __init__(
-        self, engine: Engine, layout: Layout, skills: Floats, novelty: Callable[[Bools], Floats]
+        self,
+        engine: Engine,
+        layout: EvidenceLayout,
+        skills: Floats,
+        novelty: Callable[[Bools], Floats],
     ) -> None:
         self._network = network = engine.network
         self._tests = layout.tests
@@ -71,7 +75,7 @@ class Scheduler:
             information[at] = doubt * (total >= _OPEN_MASS) * wanted
         information *= self._skills * self._novelty(ran)
         left = schedule.budget * self.costs.sum() - (self.costs * tried).sum(axis=0)
-        possible = ~tried & (information > _LEAST_INFORMATION) & (self.costs <= left + 1e-9)
+        possible = ~tried & (information > _MIN_INFORMATION) & (self.costs <= left + 1e-9)
         worth = np.where(possible, information / np.maximum(self.costs, 1e-9), 0)
         chosen, syllables = np.zeros_like(ran), np.arange(ran.shape[1])
         for tests in self._at_sites:

@@ -4,14 +4,14 @@ from typing import NamedTuple
 
 import numpy as np
 
-from sylkdsl import bits
-from sylkdsl.evidence.arrays import Segments, flags, tidy
 from sylkdsl.evidence.groups import Group
 from sylkdsl.evidence.lattice import Cell
 from sylkdsl.evidence.result import Result
+from sylkdsl.support import bits
+from sylkdsl.support.arrays import Segments, flags, tidy
 
 
-class Said(NamedTuple):
+class ClassEvidence(NamedTuple):
     """What one test said of one class."""
 
     test: str
@@ -25,7 +25,7 @@ class Said(NamedTuple):
 class Step(NamedTuple):
     site: str
     domain: str
-    said: list[Said]
+    said: list[ClassEvidence]
     after: dict[str, list[Cell]]
     """The site's masses before the joint is formed; under Dempster's rule, its focal sets.
     Empty once there is total conflict."""
@@ -52,7 +52,7 @@ def _step(result: Result, group: Group, so_far: list[str]) -> Step:
     evidence = partial.solution.evidence
     columns = evidence.masses, evidence.layout.priors, np.exp(evidence.log_ratios())
     said = [
-        Said(test.name, name, *(float(tidy(column[row])[0]) for column in columns))
+        ClassEvidence(test.name, name, *(float(tidy(column[row])[0]) for column in columns))
         for test in group.tests
         for name, row in evidence.layout.class_rows[test.name].items()
     ]

@@ -7,8 +7,8 @@ that a `?` which nnmnkwii reads literally can be told from one that HHEd reads a
 import re
 from typing import Literal, NamedTuple
 
-from sylkdsl.htk_strings import unquoted
-from sylkdsl.model.questions import RUNS
+from sylkdsl.spec.questions import RUNS
+from sylkdsl.support.htk_strings import unquoted
 
 Dialect = Literal["hts", "merlin", "nnmnkwii"]
 DIALECTS: tuple[Dialect, ...] = ("hts", "merlin", "nnmnkwii")

@@ -9,8 +9,8 @@ from collections import defaultdict
 from collections.abc import Collection, Sequence
 from typing import NamedTuple
 
-from sylkdsl import bits
-from sylkdsl.model.questions import Run
+from sylkdsl.spec.questions import Run
+from sylkdsl.support import bits
 
 _BEYOND_ASCII = "é"
 """Stands for any such character in a run."""

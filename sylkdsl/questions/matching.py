@@ -16,9 +16,9 @@ import numpy as np
 from numpy.lib.stride_tricks import sliding_window_view
 from numpy.typing import NDArray
 
-from sylkdsl.errors import SylkError
-from sylkdsl.parallel import in_parallel
 from sylkdsl.questions.dialects import ANY, CAPTURES, STAR, Dialect, Written, globs, regex
+from sylkdsl.support.errors import SylkError
+from sylkdsl.support.parallel import in_parallel
 
 Ints = NDArray[np.intp]
 Matrix = NDArray[np.float32]
@@ -26,7 +26,7 @@ Matrix = NDArray[np.float32]
 _LABELS_AT_ONCE = 25_000
 _FEWEST_ALIKE = 8
 """For fewer labels of one skeleton, finding windows costs more than it saves."""
-_MOST_STARS_AROUND_A_NUMBER = 4
+_MAX_STARS_AROUND_A_NUMBER = 4
 _NOT_PUNCTUATION = bytes(set(range(256)) - set(f"{string.punctuation}\n".encode()))
 _IS_PUNCTUATION = bytes(chr(code) in string.punctuation for code in range(256))
 _SEMITONES = dict(zip("CDEFGAB", (0, 2, 4, 5, 7, 9, 11), strict=True))
@@ -87,7 +87,7 @@ def _number(found: re.Match[str] | None) -> float:
         raise SylkError(f"a `CQS` reads `{text}`, which is no number") from None
 
 
-class Matcher:
+class QuestionMatcher:
     """Columns are the `QS` in order and then the `CQS`, which HHEd does not have."""
 
     def __init__(self, questions: Sequence[Written], dialect: Dialect) -> None:
@@ -104,7 +104,7 @@ class Matcher:
             for glob in globs(question, dialect):
                 if question.numeric:
                     self._defaults.append(-50 if "signed" in map(CAPTURES.get, glob) else -1)
-                    if glob.strip(STAR).count(STAR) > _MOST_STARS_AROUND_A_NUMBER:
+                    if glob.strip(STAR).count(STAR) > _MAX_STARS_AROUND_A_NUMBER:
                         raise SylkError(f"line {question.line}: a `CQS` has too many `*` to be run")
                 else:
                     glob = re.sub(

@@ -4,14 +4,14 @@ import re
 from collections.abc import Collection, Mapping
 from typing import NamedTuple
 
-from sylkdsl import bits
-from sylkdsl.errors import SylkError
-from sylkdsl.model.inventory import Inventory, written
-from sylkdsl.model.spec import Spec
+from sylkdsl.spec.inventory import Inventory, written
+from sylkdsl.spec.spec import Spec
+from sylkdsl.support import bits
+from sylkdsl.support.errors import SylkError
 
 Terms = dict[str, Collection[str]]
 
-_MOST_CLASSES = 50_000
+_MAX_CLASSES = 50_000
 
 
 class Description(NamedTuple):
@@ -75,7 +75,7 @@ class NaturalClasses:
         for _ in range(most_terms):
             known = len(found)
             for mask in latest:
-                for name, term in terms.items() if len(found) < _MOST_CLASSES else ():
+                for name, term in terms.items() if len(found) < _MAX_CLASSES else ():
                     if mask & term and mask & term not in found:
                         found[mask & term] = (*found[mask], name)
             latest = list(found)[known:]

@@ -13,14 +13,14 @@ from itertools import product
 from math import prod
 from typing import NamedTuple
 
-from sylkdsl import bits
-from sylkdsl.errors import SylkError
-from sylkdsl.model.questions import RUNS, Label, QuestionSet, Run
 from sylkdsl.questions.language import Language, Values
 from sylkdsl.questions.symbols import Symbols
-from sylkdsl.spelling import listed, quoted
+from sylkdsl.spec.questions import RUNS, Label, QuestionSet, Run
+from sylkdsl.support import bits
+from sylkdsl.support.errors import SylkError
+from sylkdsl.support.wording import in_prose, quoted
 
-MOST_PATTERNS = 20_000
+MAX_PATTERNS = 20_000
 """In one compound question, which needs a pattern for each choice of values."""
 
 _FIELD = "\0"
@@ -56,11 +56,11 @@ class Patterns:
             if not strays:
                 texts = [each if isinstance(each, str) else each.capture for each in values]
                 return "".join(map(str.__add__, pieces, [*texts, ""], strict=False))
-        what = listed([f"`{each}`" if isinstance(each, str) else "a number" for each in values])
+        what = in_prose([f"`{each}`" if isinstance(each, str) else "a number" for each in values])
         own, others = (quoted(self._names[at] for at in each) for each in (places, sorted(strays)))
         raise Clash(
-            f"no pattern can match {what} in {listed(own)} alone: it also matches at "
-            f"{listed(others)}, whose values can hold the label's delimiters. Change those"
+            f"no pattern can match {what} in {in_prose(own)} alone: it also matches at "
+            f"{in_prose(others)}, whose values can hold the label's delimiters. Change those"
         )
 
     def _candidates(self, places: tuple[int, ...]) -> Iterator[frozenset[int]]:
@@ -134,8 +134,8 @@ class LabelPatterns:
             if not all(values):
                 continue  # it asks about a mark that this alphabet does not write
             name = f"{'_'.join(names)}-{self.symbols.topic(fields[0], question)}"
-            if len(values) > 1 and prod(map(len, values)) > MOST_PATTERNS:
-                raise SylkError(f"`{name}` needs over {MOST_PATTERNS:,} patterns, the limit")
+            if len(values) > 1 and prod(map(len, values)) > MAX_PATTERNS:
+                raise SylkError(f"`{name}` needs over {MAX_PATTERNS:,} patterns, the limit")
             patterns = [self._patterns.matching(places, chosen) for chosen in product(*values)]
             for pieces in extra.get(names[0], []) if len(names) == 1 else ():
                 patterns += [value.join(pieces) for value in values[0]]

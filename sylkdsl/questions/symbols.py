@@ -3,9 +3,9 @@
 from collections.abc import Callable, Iterable
 from functools import cached_property
 
-from sylkdsl.model.alphabet import Alphabet, Mark
-from sylkdsl.model.questions import Condition, Field, Question
-from sylkdsl.model.spec import Spec
+from sylkdsl.spec.alphabet import Alphabet, Mark
+from sylkdsl.spec.questions import Condition, Field, Question
+from sylkdsl.spec.spec import Spec
 
 
 class Renaming:

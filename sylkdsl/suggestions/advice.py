@@ -7,15 +7,15 @@ from typing import NamedTuple
 
 from attrs import evolve
 
-from sylkdsl.errors import SylkError
-from sylkdsl.files import read_text, write_file
-from sylkdsl.formats.model_file import ModelSource, load_model
-from sylkdsl.jobs.accumulate import accumulate
-from sylkdsl.jobs.options import DEFAULTS, DataOptions
-from sylkdsl.model.spec import SpecText
+from sylkdsl.classifier.model_file import ModelSource, load_model
+from sylkdsl.corpus.options import DEFAULTS, DataOptions
+from sylkdsl.spec.spec import SpecText
 from sylkdsl.suggestions import classes, constraints, refinements
 from sylkdsl.suggestions.edits import Suggestion
 from sylkdsl.suggestions.study import Study
+from sylkdsl.support.errors import SylkError
+from sylkdsl.support.files import read_text, write_file
+from sylkdsl.trees.accumulate import accumulate
 
 KINDS = "refinement", "test", "constraint", "class", "phone"
 

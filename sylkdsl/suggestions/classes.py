@@ -6,22 +6,22 @@ from itertools import count
 
 import numpy as np
 
-from sylkdsl.evidence.arrays import Floats
-from sylkdsl.jobs.tree_build import plan_trees
-from sylkdsl.model.inventory import slashed, written
-from sylkdsl.model.spec import Spec
 from sylkdsl.questions.natural import class_terms, describe
 from sylkdsl.questions.symbols import Symbols
+from sylkdsl.spec.inventory import slashed, written
+from sylkdsl.spec.spec import Spec
 from sylkdsl.suggestions.edits import Edit, Suggestion
 from sylkdsl.suggestions.study import PER_FRAME
-from sylkdsl.trees.forest import Ask, Forest
+from sylkdsl.support.arrays import Floats
+from sylkdsl.trees.forest import Forest, TreeQuestion
 from sylkdsl.trees.growth import Growth, grow
-from sylkdsl.trees.scheme import STATE
+from sylkdsl.trees.planning import plan_trees
+from sylkdsl.trees.schema import STATE
 from sylkdsl.trees.statistics import Statistics, gaussians
 
-_LEAST_TREES, _MOST_TRIED = 3, 6
-_LEAST_TREE_GAIN = 0.0005
-_LEAST_FRAMES = 30
+_MIN_TREES, _MAX_TRIED = 3, 6
+_MIN_TREE_GAIN = 0.0005
+_MIN_FRAMES = 30
 _RIDGE = 0.5
 _CLEARLY = 0.6
 """A phone is named when another value leaves at most this share of its misfit."""
@@ -30,16 +30,16 @@ _CLEARLY = 0.6
 def rebuilt_classes(spec: Spec, learn: Statistics, held: Statistics) -> Iterator[Suggestion]:
     statistics, asks, roots = plan_trees(learn, lambda _: None)
     labels, forest = _labels(spec, learn), grow(statistics, asks, roots, Growth())
-    beside = [at for at, column in enumerate(statistics.scheme.columns) if column.offset]
+    beside = [at for at, column in enumerate(statistics.schema.columns) if column.offset]
     asked = {_phones(labels, values) for ask in asks for _, values in ask.conditions}
     rebuilt = {p: n for p, n in _rebuilt(forest, labels).items() if p not in asked and len(p) > 1}
     names = (name for number in count(1) if (name := f"found_{number}") not in spec.classes)
     best = forest.score(held)
-    for phones in sorted(rebuilt, key=lambda each: (-rebuilt[each], each))[:_MOST_TRIED]:
+    for phones in sorted(rebuilt, key=lambda each: (-rebuilt[each], each))[:_MAX_TRIED]:
         values = frozenset(label for phone in phones for label in labels[phone])
-        more = [*asks, *(Ask("new", ((at, values),)) for at in beside)]
+        more = [*asks, *(TreeQuestion("new", ((at, values),)) for at in beside)]
         gain = grow(statistics, more, roots, Growth()).score(held) - best
-        if rebuilt[phones] >= _LEAST_TREES and gain > _LEAST_TREE_GAIN:
+        if rebuilt[phones] >= _MIN_TREES and gain > _MIN_TREE_GAIN:
             asks, best = more, best + gain
             reason = f"{rebuilt[phones]} trees build this class from several questions"
             edit = Edit(f"class {next(names)} = {describe(spec, phones).exact}")
@@ -47,7 +47,7 @@ def rebuilt_classes(spec: Spec, learn: Statistics, held: Statistics) -> Iterator
 
 
 def _labels(spec: Spec, statistics: Statistics) -> dict[str, list[str]]:
-    symbols = Symbols(spec, spec.alphabet(statistics.scheme.alphabet), str)
+    symbols = Symbols(spec, spec.alphabet(statistics.schema.alphabet), str)
     return {phone: symbols.of([phone]) for phone in spec.inventory.phones}
 
 
@@ -62,7 +62,7 @@ def _rebuilt(forest: Forest, labels: dict[str, list[str]]) -> dict[tuple[str, ..
         for _, path in forest.paths(root):
             simple = [(*ask.conditions[0], yes) for ask, yes in path if len(ask.conditions) == 1]
             answers = [each for each in simple if each[0] == simple[-1][0]]
-            if len(answers) > 1 and (column := forest.scheme.columns[answers[0][0]]).offset:
+            if len(answers) > 1 and (column := forest.schema.columns[answers[0][0]]).offset:
                 left = (v for v in column.values if all((v in s) == yes for _, s, yes in answers))
                 trees[_phones(labels, frozenset(left))].add(root)
     return {phones: len(roots) for phones, roots in trees.items()}
@@ -84,15 +84,15 @@ def misplaced_phones(spec: Spec, learn: Statistics, held: Statistics) -> Iterato
 
 def _sounds(spec: Spec, statistics: Statistics, scale: Statistics) -> dict[str, Floats]:
     """Each phone's mean in each state, in standard deviations."""
-    scheme, contexts = statistics.scheme, statistics.contexts
-    deviations = np.sqrt(gaussians(scale.moments.sum(axis=0, keepdims=True), scheme.floor)[1])
+    schema, contexts = statistics.schema, statistics.contexts
+    deviations = np.sqrt(gaussians(scale.moments.sum(axis=0, keepdims=True), schema.floor)[1])
     found = {}
     for phone, labels in _labels(spec, statistics).items():
-        rows = np.isin(contexts[:, scheme.centre], [*map(scheme.require_phone, labels)])
-        states = (rows & (contexts[:, STATE] == state) for state in range(scheme.states))
+        rows = np.isin(contexts[:, schema.centre], [*map(schema.require_phone, labels)])
+        states = (rows & (contexts[:, STATE] == state) for state in range(schema.states))
         moments = np.array([statistics.moments[each].sum(axis=0) for each in states])
-        if moments[:, 0].min() >= _LEAST_FRAMES:
-            found[phone] = gaussians(moments, scheme.floor)[0] / deviations
+        if moments[:, 0].min() >= _MIN_FRAMES:
+            found[phone] = gaussians(moments, schema.floor)[0] / deviations
     return found
 
 

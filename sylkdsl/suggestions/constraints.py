@@ -6,19 +6,19 @@ from itertools import combinations, product
 import numpy as np
 from attrs import evolve
 
-from sylkdsl.evidence.arrays import Bools, Ints, flags
+from sylkdsl.classifier.priors import with_units
+from sylkdsl.corpus.recordings import read_references
 from sylkdsl.evidence.joint import factor_tree, priors
-from sylkdsl.jobs.corpus import read_references
-from sylkdsl.learning.priors import with_units
-from sylkdsl.model.inventory import slashed
-from sylkdsl.model.network import Network, Plane
+from sylkdsl.spec.inventory import slashed
+from sylkdsl.spec.network import Network, Plane
 from sylkdsl.suggestions.edits import Edit, Suggestion, Version, heading
 from sylkdsl.suggestions.study import PER_SYLLABLE, Study
+from sylkdsl.support.arrays import Bools, Ints, flags
 from sylkdsl.syntax import tree
 
-_LEAST_GAIN = 0.01
-_LEAST_EXPECTED, _RARE = 20, 0.1
-_MOST_ARCS, _MOST_TRIED = 8, 10
+_MIN_GAIN = 0.01
+_MIN_EXPECTED, _RARE = 20, 0.1
+_MAX_ARCS, _MAX_TRIED = 8, 10
 _WEIGHTS = 0.5, 0.1, 0.02, 0.002
 
 
@@ -50,7 +50,7 @@ def tendencies(study: Study) -> Iterator[Suggestion]:
     for reason, edits in [*trials, *_gaps(study.spec.network, learn)]:
         tried = {edit: version.edited(edit) for edit in edits}
         edit = max(edits, key=lambda each: _log_prior(tried[each], learn))
-        if (gain := _log_prior(tried[edit], held) - _log_prior(version, held)) > _LEAST_GAIN:
+        if (gain := _log_prior(tried[edit], held) - _log_prior(version, held)) > _MIN_GAIN:
             version = tried[edit]
             yield Suggestion("constraint", reason, gain, PER_SYLLABLE, edit)
 
@@ -79,20 +79,20 @@ def _gaps(network: Network, members: Ints) -> list[tuple[str, list[Edit]]]:
     for first, second in combinations(arcs, 2):
         for (a, has_a), (b, has_b) in product(arcs[first].items(), arcs[second].items()):
             seen, expected = int((has_a & has_b).sum()), has_a.sum() * has_b.mean()
-            if expected >= _LEAST_EXPECTED and seen < _RARE * expected:
+            if expected >= _MIN_EXPECTED and seen < _RARE * expected:
                 line = (
                     f"rare ({first}: {a}, {second}: {b}) with weight: {(seen + 1) / expected:.1g}"
                 )
                 reason = f"These meet {seen:,} times, where chance would give {expected:,.0f}"
                 found.append((-expected, reason, [Edit(line)]))
-    return [each[1:] for each in sorted(found)[:_MOST_TRIED]]
+    return [each[1:] for each in sorted(found)[:_MAX_TRIED]]
 
 
 def _top_arcs(plane: Plane, members: Ints) -> Iterator[tuple[str, Bools]]:
     """Each as a pattern. One that is known only as a single member has no name."""
     names = {node.members: f"{plane.name}.{node.name}" for node in plane.nodes}
     for refinement in plane.refinements:
-        if refinement.node == plane.whole and 1 < len(refinement.arcs) <= _MOST_ARCS:
+        if refinement.node == plane.whole and 1 < len(refinement.arcs) <= _MAX_ARCS:
             for arc in refinement.arcs:
                 pattern = names.get(arc.members) or slashed(plane.strings(arc.members)[0])
                 yield pattern, flags(arc.members, plane.size)[members]

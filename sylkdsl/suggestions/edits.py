@@ -7,10 +7,10 @@ from typing import NamedTuple
 from attrs import frozen
 
 from sylkdsl.compiler.gathering import Declarations
+from sylkdsl.compiler.loader import check_texts, held_sources
 from sylkdsl.compiler.report import Report
-from sylkdsl.diagnostics import Source
-from sylkdsl.formats.spec_file import check_texts, held_sources
-from sylkdsl.model.spec import Spec, SpecText
+from sylkdsl.spec.spec import Spec, SpecText
+from sylkdsl.support.diagnostics import Source
 from sylkdsl.syntax import tree
 from sylkdsl.syntax.parser import parse
 

@@ -3,18 +3,18 @@
 from collections.abc import Iterator
 from itertools import islice
 
-from sylkdsl import bits
-from sylkdsl.evidence.arrays import Floats, Ints, flags
-from sylkdsl.learning import scoring
-from sylkdsl.model.inventory import slashed
-from sylkdsl.model.network import Plane, Test
-from sylkdsl.model.spec import Spec
+from sylkdsl.classifier import scoring
+from sylkdsl.spec.inventory import slashed
+from sylkdsl.spec.network import Plane, Test
+from sylkdsl.spec.spec import Spec
 from sylkdsl.suggestions.edits import Edit, Suggestion, Version, heading
 from sylkdsl.suggestions.study import PER_SYLLABLE, Heard, Study
+from sylkdsl.support import bits
+from sylkdsl.support.arrays import Floats, Ints, flags
 from sylkdsl.syntax import tree
 
-_LEAST_GAIN = 0.004
-_MOST_LOSS = 0.001
+_MIN_GAIN = 0.004
+_MAX_LOSS = 0.001
 """What a test may be worth, and still be said to add nothing."""
 _NODES_TRIED = 2
 
@@ -42,9 +42,9 @@ def new_refinements(study: Study, heard: Heard) -> Iterator[Suggestion]:
         first = best = trial.loss(in_use, [name])
         # The strongest first, and then each that still adds to those before it.
         for edit in sorted(
-            (e for e in mine if first - alone[e] > _LEAST_GAIN), key=alone.__getitem__
+            (e for e in mine if first - alone[e] > _MIN_GAIN), key=alone.__getitem__
         ):
-            if (gain := best - (loss := trial.loss(in_use + mine[edit], [name]))) > _LEAST_GAIN:
+            if (gain := best - (loss := trial.loss(in_use + mine[edit], [name]))) > _MIN_GAIN:
                 in_use, best = in_use + mine[edit], loss
                 yield Suggestion("refinement", reasons[edit], gain, PER_SYLLABLE, edit)
 
@@ -57,7 +57,7 @@ def idle_tests(study: Study, heard: Heard) -> Iterator[Suggestion]:
         without = version.edited(edit := Edit(old=heading(declaration)))
         if not (without.spec and without.spec.used_processes):
             continue
-        if (new := heard.loss(without.spec.network.tests, planes)) - loss < _MOST_LOSS:
+        if (new := heard.loss(without.spec.network.tests, planes)) - loss < _MAX_LOSS:
             reason = f"The other tests tell all that `{edit.old}` does"
             yield Suggestion("test", reason, loss - new, PER_SYLLABLE, edit)
             version, loss = without, new

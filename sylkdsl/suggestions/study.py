@@ -7,19 +7,19 @@ from typing import NamedTuple
 
 import numpy as np
 
-from sylkdsl.errors import SylkError
-from sylkdsl.evidence.arrays import Floats, Ints
+from sylkdsl.classifier import scoring
+from sylkdsl.classifier.model import TABLE, Model
+from sylkdsl.classifier.train import Prepared, Trainer, held_out, require_enough
+from sylkdsl.classifier.training import held_out_evidence
+from sylkdsl.compiler.loader import load
+from sylkdsl.corpus.options import DataOptions
+from sylkdsl.corpus.recordings import Recording, find_recordings, read_references
 from sylkdsl.evidence.dependence import fit_dependence
 from sylkdsl.evidence.engine import Engine
 from sylkdsl.evidence.inputs import Evidence
-from sylkdsl.formats.spec_file import load
-from sylkdsl.jobs.corpus import Recording, find_recordings, read_references
-from sylkdsl.jobs.options import DataOptions
-from sylkdsl.jobs.train import Prepared, Trainer, held_out, require_enough
-from sylkdsl.learning import scoring
-from sylkdsl.learning.model import TABLE, Model
-from sylkdsl.learning.training import held_out_evidence
 from sylkdsl.suggestions.edits import Version
+from sylkdsl.support.arrays import Floats, Ints
+from sylkdsl.support.errors import SylkError
 
 PER_SYLLABLE, PER_FRAME = "nats a held-out syllable", "nats a held-out frame"
 

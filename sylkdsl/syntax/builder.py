@@ -6,8 +6,8 @@ from typing import Any
 from attrs import evolve
 from lark import Token, Tree
 
-from sylkdsl.diagnostics import Source, Span
-from sylkdsl.spelling import normalise
+from sylkdsl.support.diagnostics import Source, Span
+from sylkdsl.support.wording import normalise
 from sylkdsl.syntax import tree
 
 _SEGMENT = re.compile(r'"(?:[^"]|"")*"|[^.]+')

@@ -7,9 +7,9 @@ from typing import NamedTuple
 
 from attrs import Factory, define
 
-from sylkdsl.diagnostics import Source
-from sylkdsl.errors import SylkError
-from sylkdsl.spelling import width
+from sylkdsl.support.diagnostics import Source
+from sylkdsl.support.errors import SylkError
+from sylkdsl.support.wording import width
 from sylkdsl.syntax.parser import Lexeme, lexemes
 
 _INDENT, _COMMENT_GAP = 2, 4

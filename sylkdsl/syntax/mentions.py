@@ -3,7 +3,7 @@
 from collections.abc import Iterable, Iterator
 from typing import Literal, NamedTuple
 
-from sylkdsl.diagnostics import Span
+from sylkdsl.support.diagnostics import Span
 from sylkdsl.syntax import tree
 
 Kind = Literal["name", "phone", "feature", "value", "process", "label", "alphabet", "file"]

@@ -4,8 +4,8 @@ import re
 
 from lark import Token, UnexpectedCharacters, UnexpectedInput, UnexpectedToken
 
-from sylkdsl.diagnostics import Diagnostic, Span
-from sylkdsl.spelling import code_points, listed, nearest
+from sylkdsl.support.diagnostics import Diagnostic, Span
+from sylkdsl.support.wording import code_points, in_prose, nearest
 
 # How each declaration is written, shown as the hint when one goes wrong.
 KEYWORDS = {
@@ -113,7 +113,9 @@ def _expected(accepts: set[str]) -> str:
         accepts = accepts - _IN_A_PATTERN
     else:
         start = []
-    return listed(start + [text for name, text in _EXPECTED.items() if name in accepts], last="or")
+    return in_prose(
+        start + [text for name, text in _EXPECTED.items() if name in accepts], last="or"
+    )
 
 
 def _unclosed(read: list[Token]) -> Token | None:

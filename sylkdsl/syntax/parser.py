@@ -10,20 +10,20 @@ from attrs import evolve
 from lark import Token, Tree, UnexpectedInput
 from lark.utils import TextSlice
 
-from sylkdsl.diagnostics import Diagnostic, Source, Span, SpecError
+from sylkdsl.support.diagnostics import Diagnostic, Source, Span, SpecError
 from sylkdsl.syntax.builder import Builder
 from sylkdsl.syntax.mistakes import KEYWORDS, describe
 from sylkdsl.syntax.tables import parser
 from sylkdsl.syntax.tree import Module, Pattern, Statement
 
-MOST_NESTING = 30
-MOST_SYNTAX_ERRORS = 100
+MAX_NESTING = 30
+MAX_SYNTAX_ERRORS = 100
 _FILES_KEPT = 32
 """An editor checks the same imports at every keystroke."""
 
 _DECLARATION_START = re.compile(rf"\n[^\S\n]*+(?=(?:{'|'.join(KEYWORDS)})\b[^\S\n]++[^=])")
 _LINE_START = re.compile(r"\n(?:(?=(?!using\b|with\b)(\w))|(?=[^\S\n]++\w))")
-_MOST_IN_A_BLOCK = 10
+_MAX_IN_A_BLOCK = 10
 _BLANK = re.compile(r"(?:\s|#[^\n]*)*+")
 _COMMENT = re.compile(r"#[^\n]*")
 _KINDS = dict.fromkeys(["NAME", "PHONE", "QUOTED", "NUMBER"], "word") | {
@@ -58,8 +58,8 @@ class _Attempt:
             self._parser.feed_token(token)
             self.tokens.append(token)
             depth += (token.type == "_OPEN") - (token.type == "RPAR")
-            if depth > MOST_NESTING:
-                message = f"parentheses are nested more than {MOST_NESTING} deep"
+            if depth > MAX_NESTING:
+                message = f"parentheses are nested more than {MAX_NESTING} deep"
                 hint = "Give an inner part a name with `class`."
                 self.mistake = Diagnostic("error", "limit", message, self.builder.span(token), hint)
                 return
@@ -125,7 +125,7 @@ def parse(source: Source) -> tuple[Module, list[Diagnostic]]:
         comments += attempt.comments(start)
         position = _end_of_declaration(text, start)
         mistakes += _mistakes_in(source, start, position) or [attempt.mistake]
-        if len(mistakes) >= MOST_SYNTAX_ERRORS:
+        if len(mistakes) >= MAX_SYNTAX_ERRORS:
             position = len(text)
         skipped.append(Span(source, start, position))
     return Module(tuple(statements), tuple(comments), tuple(skipped)), mistakes
@@ -153,7 +153,7 @@ def _mistakes_in(source: Source, start: int, end: int) -> list[Diagnostic]:
         at = mistake.span.start
         mistakes.append(evolve(mistake, span=Span(source, start + at, start + mistake.span.end)))
         first, last = text.rfind("\n", 0, at) + 1, text.find("\n", at)
-        if not first or last < 0 or "{" not in text[:first] or len(mistakes) == _MOST_IN_A_BLOCK:
+        if not first or last < 0 or "{" not in text[:first] or len(mistakes) == _MAX_IN_A_BLOCK:
             break
         text = text[:first] + " " * (last - first) + text[last:]
     return mistakes

@@ -12,7 +12,7 @@ import lark
 from lark.grammar import Rule
 from lark.lexer import TerminalDef
 
-from sylkdsl.resources import GRAMMAR
+from sylkdsl.support.resources import GRAMMAR
 
 TABLES = GRAMMAR.with_suffix(".tables.json")
 

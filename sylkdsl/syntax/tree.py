@@ -4,7 +4,7 @@ from collections.abc import Callable, Iterator
 
 from attrs import evolve, field, frozen
 
-from sylkdsl.diagnostics import Span
+from sylkdsl.support.diagnostics import Span
 
 
 @frozen

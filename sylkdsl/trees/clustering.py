@@ -4,20 +4,20 @@ from collections.abc import Iterator, Sequence
 
 import numpy as np
 
-from sylkdsl.spelling import listed
+from sylkdsl.support.wording import in_prose
 from sylkdsl.trees import kernels
-from sylkdsl.trees.forest import Ask, Root
-from sylkdsl.trees.scheme import STATE
+from sylkdsl.trees.forest import Root, TreeQuestion
+from sylkdsl.trees.schema import STATE
 from sylkdsl.trees.statistics import Statistics, totals
 
 
 def clustered_asks(
-    statistics: Statistics, declared: Sequence[Ask], roots: Sequence[Root]
-) -> list[Ask]:
+    statistics: Statistics, declared: Sequence[TreeQuestion], roots: Sequence[Root]
+) -> list[TreeQuestion]:
     """The labels of one root stay together, under the name of the first. Each set is named after
     the declared one that it is most like, with the differences."""
     asks, labels = [], {root.phones[0]: root.phones for root in roots}
-    for at, column in enumerate(statistics.scheme.columns):
+    for at, column in enumerate(statistics.schema.columns):
         if column.offset is not None:
             sets = list(dict.fromkeys(_clusters(statistics, at, roots)))
             seen = frozenset[str]().union(*sets)
@@ -29,7 +29,9 @@ def clustered_asks(
             }
             sets.sort(key=len, reverse=True)
             asks += [
-                Ask(_name(each, known), ((at, frozenset(x for n in each for x in labels[n])),))
+                TreeQuestion(
+                    _name(each, known), ((at, frozenset(x for n in each for x in labels[n])),)
+                )
                 for each in sets
                 if each != seen
             ]
@@ -39,22 +41,22 @@ def clustered_asks(
 def _clusters(statistics: Statistics, at: int, roots: Sequence[Root]) -> Iterator[frozenset[str]]:
     """A neighbour is judged by its own sound at the near end and the middle; with discrete
     labels, by its effect."""
-    scheme, contexts = statistics.scheme, statistics.contexts
-    homes = np.full(len(scheme.phones) + 1, -1)
+    schema, contexts = statistics.schema, statistics.contexts
+    homes = np.full(len(schema.phones) + 1, -1)
     for root in roots:
-        homes[[*map(scheme.require_phone, root.phones)]] = scheme.require_phone(root.phones[0])
-    phones = homes[contexts[:, at if scheme.outcomes else scheme.centre]]
-    kind = kernels.INFORMATION if scheme.outcomes else kernels.LIKELIHOOD
-    last = np.zeros(len(scheme.phones) + 1, int)
+        homes[[*map(schema.require_phone, root.phones)]] = schema.require_phone(root.phones[0])
+    phones = homes[contexts[:, at if schema.outcomes else schema.centre]]
+    kind = kernels.INFORMATION if schema.outcomes else kernels.LIKELIHOOD
+    last = np.zeros(len(schema.phones) + 1, int)
     np.maximum.at(last, phones, contexts[:, STATE])
-    offset = scheme.columns[at].offset or 0
+    offset = schema.columns[at].offset or 0
     facing = last[phones] if offset < 0 else 0
     for states in (facing, last[phones] // 2):
         groups = np.where(contexts[:, STATE] == states, phones + 1, 0)
-        moments = totals(statistics.moments, groups, len(scheme.phones) + 1)[1:]
-        sets = [frozenset([phone]) for phone in scheme.phones]
+        moments = totals(statistics.moments, groups, len(schema.phones) + 1)[1:]
+        sets = [frozenset([phone]) for phone in schema.phones]
         yield from (sets[phone] for phone in np.flatnonzero(moments[:, 0]))
-        for kept, joined, _ in kernels.agglomerate(moments, kind, float(scheme.floor), np.inf):
+        for kept, joined, _ in kernels.agglomerate(moments, kind, float(schema.floor), np.inf):
             sets[kept] |= sets[joined]
             yield sets[kept]
 
@@ -64,6 +66,8 @@ def _name(found: frozenset[str], known: dict[str, frozenset[str]]) -> str:
         return min(found)
     nearest = min(known, key=lambda name: len(known[name] ^ found), default=None)
     if nearest is None or len(known[nearest] ^ found) >= len(found):
-        return f"{{{listed(sorted(found), most=6)}}}"
+        return f"{{{in_prose(sorted(found), most=6)}}}"
     changes = (("with", found - known[nearest]), ("without", known[nearest] - found))
-    return " ".join([nearest, *(f"{word} {listed(sorted(e), most=4)}" for word, e in changes if e)])
+    return " ".join(
+        [nearest, *(f"{word} {in_prose(sorted(e), most=4)}" for word, e in changes if e)]
+    )

@@ -8,28 +8,28 @@ from typing import NamedTuple
 import numpy as np
 from attrs import evolve, frozen
 
-from sylkdsl.errors import SylkError
-from sylkdsl.evidence.arrays import Bools, Floats, Ints
-from sylkdsl.pictured import Pictured
-from sylkdsl.trees.scheme import STATE, Codes, Scheme
-from sylkdsl.trees.statistics import Statistics, common_scheme, log_likelihoods, totals
+from sylkdsl.support.arrays import Bools, Floats, Ints
+from sylkdsl.support.display import Displayed
+from sylkdsl.support.errors import SylkError
+from sylkdsl.trees.schema import STATE, Codes, ContextSchema
+from sylkdsl.trees.statistics import Statistics, common_schema, log_likelihoods, totals
 
 NONE = -1
 
 
-class Ask(NamedTuple):
+class TreeQuestion(NamedTuple):
     """A question. It is true where each of its columns holds one of the values listed for it."""
 
     topic: str
     conditions: tuple[tuple[int, frozenset[str]], ...]
 
-    def name(self, scheme: Scheme) -> str:
-        return f"{'_'.join(scheme.columns[at].name for at, _ in self.conditions)}-{self.topic}"
+    def name(self, schema: ContextSchema) -> str:
+        return f"{'_'.join(schema.columns[at].name for at, _ in self.conditions)}-{self.topic}"
 
-    def answers(self, scheme: Scheme, contexts: Codes) -> Bools:
+    def answers(self, schema: ContextSchema, contexts: Codes) -> Bools:
         found = np.ones(len(contexts), bool)
         for at, values in self.conditions:
-            index = scheme.columns[at].index
+            index = schema.columns[at].index
             holds = np.zeros(len(index) + 1, bool)
             holds[[index[value] for value in values if value in index]] = True
             found &= holds[contexts[:, at]]
@@ -44,14 +44,14 @@ class Root(NamedTuple):
     split: bool = True
 
 
-Path = tuple[tuple[Ask, bool], ...]
+Path = tuple[tuple[TreeQuestion, bool], ...]
 """Questions, and their answers."""
 
 
 @frozen(eq=False)
-class Forest(Pictured):
-    scheme: Scheme
-    asks: Sequence[Ask]
+class Forest(Displayed):
+    schema: ContextSchema
+    questions: Sequence[TreeQuestion]
     """All that were on offer, used or not."""
     roots: Ints
     """Phones × states: the node at which each starts, or NONE."""
@@ -87,7 +87,7 @@ class Forest(Pictured):
         return np.where(self.moments[:, :1] > 0, self.moments, everything / everything[0])
 
     def states_of(self, phone: str) -> int:
-        return int((self.roots[self.scheme.require_phone(phone)] != NONE).sum())
+        return int((self.roots[self.schema.require_phone(phone)] != NONE).sum())
 
     def phones_without_data(self) -> list[str]:
         """The first of each such root."""
@@ -95,13 +95,13 @@ class Forest(Pictured):
             axis=1
         )
         firsts = np.unique(self.roots[:, 0], return_index=True)[1]
-        return [self.scheme.phones[at] for at in sorted(firsts) if empty[at]]
+        return [self.schema.phones[at] for at in sorted(firsts) if empty[at]]
 
     def visits(self, contexts: Codes) -> Iterator[tuple[int, Ints]]:
         """Each node that some contexts reach, parents first, with those contexts' rows."""
-        starts = self.roots[contexts[:, self.scheme.centre], contexts[:, STATE]]
+        starts = self.roots[contexts[:, self.schema.centre], contexts[:, STATE]]
         for row in np.flatnonzero(starts == NONE)[:1]:
-            phone, state = self.scheme.phones[contexts[row, self.scheme.centre]], contexts[row, 0]
+            phone, state = self.schema.phones[contexts[row, self.schema.centre]], contexts[row, 0]
             raise SylkError(f"no tree is for state {state + 1} of `{phone}`")
         order = np.argsort(starts, kind="stable")
         nodes, firsts = np.unique(starts[order], return_index=True)
@@ -110,7 +110,7 @@ class Forest(Pictured):
             yield (visit := waiting.pop())
             node, rows = visit
             if self.asked[node] != NONE:
-                yes = self.asks[self.asked[node]].answers(self.scheme, contexts[rows])
+                yes = self.questions[self.asked[node]].answers(self.schema, contexts[rows])
                 children = enumerate((rows[yes], rows[~yes]), self.following[node])
                 waiting += [(child, some) for child, some in children if len(some)]
 
@@ -124,19 +124,19 @@ class Forest(Pictured):
     def _coded(self, contexts: Sequence[Sequence[str]]) -> tuple[Forest, Codes, Ints]:
         """Trees that can read some contexts, a row for each state of each, and how many
         each has."""
-        columns, codes = [self.scheme.columns[STATE]], []
+        columns, codes = [self.schema.columns[STATE]], []
         for column, values in zip(
-            self.scheme.columns[1:], zip(*contexts, strict=True), strict=True
+            self.schema.columns[1:], zip(*contexts, strict=True), strict=True
         ):
             new = [value for value in dict.fromkeys(values) if value not in column.index]
             if new and column.offset is not None:
-                self.scheme.require_phone(new[0])
+                self.schema.require_phone(new[0])
             columns.append(evolve(column, values=(*column.values, *new)))
             codes.append(np.array([*map(columns[-1].index.__getitem__, values)]))
-        counts = np.maximum((self.roots[codes[self.scheme.centre - 1]] != NONE).sum(axis=1), 1)
+        counts = np.maximum((self.roots[codes[self.schema.centre - 1]] != NONE).sum(axis=1), 1)
         states = np.arange(counts.sum()) - np.repeat(np.cumsum(counts) - counts, counts)
         rows = np.column_stack([states, *(each.repeat(counts) for each in codes)]).astype(np.int32)
-        return evolve(self, scheme=evolve(self.scheme, columns=tuple(columns))), rows, counts
+        return evolve(self, schema=evolve(self.schema, columns=tuple(columns))), rows, counts
 
     def tied(self, contexts: Sequence[Sequence[str]]) -> list[tuple[int, ...]]:
         """The leaf of each state of each context, which is a value for each column but the
@@ -147,12 +147,12 @@ class Forest(Pictured):
 
     def lookup(self, label: str) -> list[tuple[Path, int]]:
         """For each state of a context such as `m-ih+t`: the path, and the leaf that it ends in."""
-        forest, rows, _ = self._coded([self.scheme.read(label)])
+        forest, rows, _ = self._coded([self.schema.read(label)])
         found = []
         for row in rows:
             nodes = [node for node, _ in forest.visits(row[None])]
             path = tuple(
-                (self.asks[self.asked[node]], bool(child == self.following[node]))
+                (self.questions[self.asked[node]], bool(child == self.following[node]))
                 for node, child in pairwise(nodes)
             )
             found.append((path, int(self.following[nodes[-1]])))
@@ -165,28 +165,30 @@ class Forest(Pictured):
             node, path = waiting.pop()
             yield node, path
             if self.asked[node] != NONE:
-                ask, yes = self.asks[self.asked[node]], int(self.following[node])
+                ask, yes = self.questions[self.asked[node]], int(self.following[node])
                 waiting += [(yes + 1, (*path, (ask, False))), (yes, (*path, (ask, True)))]
 
     def able_to_read(self, statistics: Statistics) -> tuple[Forest, Statistics]:
         """Both in one scheme. The statistics may hold values and labels that were never seen."""
-        scheme = evolve(common_scheme([self.scheme, statistics.scheme]), floor=self.scheme.floor)
-        more = len(scheme.phones) - len(self.roots), scheme.states - self.scheme.states
+        schema = evolve(common_schema([self.schema, statistics.schema]), floor=self.schema.floor)
+        more = len(schema.phones) - len(self.roots), schema.states - self.schema.states
         roots = np.pad(self.roots, [(0, each) for each in more], constant_values=NONE)
         moments = np.pad(
-            self.moments, [(0, 0), (0, len(scheme.outcomes) - len(self.scheme.outcomes))]
+            self.moments, [(0, 0), (0, len(schema.outcomes) - len(self.schema.outcomes))]
         )
-        return evolve(self, scheme=scheme, roots=roots, moments=moments), statistics.recoded(scheme)
+        return evolve(self, schema=schema, roots=roots, moments=moments), statistics.recoded(schema)
 
     def score(self, statistics: Statistics) -> float:
         """The log likelihood of each frame or token."""
         forest, data = self.able_to_read(statistics)
         held = totals(data.moments, forest.leaves_of(data.contexts), self.leaves)
-        return float(log_likelihoods(forest.scheme, forest.models, held).sum() / data.count)
+        return float(log_likelihoods(forest.schema, forest.models, held).sum() / data.count)
 
-    def earnings(self) -> list[tuple[Ask, int, float]]:
+    def earnings(self) -> list[tuple[TreeQuestion, int, float]]:
         """Each question that was used, how often, and its share of the gain, the best first."""
         used, gains = self.asked[self.asked != NONE], self.gains[self.asked != NONE]
         uses, earned = np.bincount(used), np.bincount(used, gains)
         order = np.argsort(-earned, kind="stable")[: np.count_nonzero(uses)]
-        return [(self.asks[at], int(uses[at]), float(earned[at] / gains.sum())) for at in order]
+        return [
+            (self.questions[at], int(uses[at]), float(earned[at] / gains.sum())) for at in order
+        ]

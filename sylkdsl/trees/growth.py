@@ -14,20 +14,20 @@ from typing import Literal, NamedTuple, get_args
 import numpy as np
 from attrs import evolve, frozen
 
-from sylkdsl import parallel
-from sylkdsl.errors import SylkError, require_choice
-from sylkdsl.evidence.arrays import Bools, Floats, Ints
-from sylkdsl.spelling import listed, quoted
+from sylkdsl.support import parallel
+from sylkdsl.support.arrays import Bools, Floats, Ints
+from sylkdsl.support.errors import SylkError, require_choice
+from sylkdsl.support.wording import in_prose, quoted
 from sylkdsl.trees import kernels
-from sylkdsl.trees.forest import NONE, Ask, Forest, Root
-from sylkdsl.trees.scheme import ABSENT, STATE, Codes
+from sylkdsl.trees.forest import NONE, Forest, Root, TreeQuestion
+from sylkdsl.trees.schema import ABSENT, STATE, Codes
 from sylkdsl.trees.statistics import Statistics, sort_keys
 from sylkdsl.trees.trimming import merged, pruned
 
 Criterion = Literal["likelihood", "information", "gain-ratio", "bayesian", "maximum-entropy"]
 
-_LEAST_FRAMES, _LEAST_TOKENS = 20, 2
-_LEAST_ROUND = 256
+_MIN_FRAMES, _MIN_TOKENS = 20, 2
+_MIN_ROUND = 256
 
 
 @frozen(kw_only=True)
@@ -63,9 +63,9 @@ class _Nodes(NamedTuple):
 
 
 def grow(
-    statistics: Statistics, asks: Sequence[Ask], roots: Sequence[Root], growth: Growth
+    statistics: Statistics, asks: Sequence[TreeQuestion], roots: Sequence[Root], growth: Growth
 ) -> Forest:
-    discrete = bool(statistics.scheme.outcomes)
+    discrete = bool(statistics.schema.outcomes)
     criterion = growth.criterion or ("information" if discrete else "likelihood")
     if (criterion != "likelihood") != discrete:
         needed = "vectors" if discrete else "discrete labels, from `accumulate --outcomes`"
@@ -76,7 +76,7 @@ def grow(
     if all(each is None for each in stops):
         # The Bayesian score stops by itself.
         mdl = None if criterion == "bayesian" else 1.0
-        growth = evolve(growth, min_count=_LEAST_TOKENS if discrete else _LEAST_FRAMES, mdl=mdl)
+        growth = evolve(growth, min_count=_MIN_TOKENS if discrete else _MIN_FRAMES, mdl=mdl)
     table, splittable = _root_table(statistics, roots)
     if growth.max_leaves is not None and growth.max_leaves < len(splittable):
         raise SylkError(f"the roots alone are {len(splittable):,} leaves, over {growth.max_leaves}")
@@ -103,22 +103,22 @@ def grow(
 
 def _root_table(statistics: Statistics, roots: Sequence[Root]) -> tuple[Ints, Bools]:
     """Each phone's tree for each state, and whether each tree may grow."""
-    scheme, contexts = statistics.scheme, statistics.contexts
-    seen = np.zeros((len(scheme.phones), scheme.states), bool)
-    seen[contexts[:, scheme.centre], contexts[:, STATE]] = True
-    reached = (seen * np.arange(1, scheme.states + 1)).max(axis=1)
-    usual = scheme.states if scheme.label else np.bincount(reached[reached > 0]).argmax()
+    schema, contexts = statistics.schema, statistics.contexts
+    seen = np.zeros((len(schema.phones), schema.states), bool)
+    seen[contexts[:, schema.centre], contexts[:, STATE]] = True
+    reached = (seen * np.arange(1, schema.states + 1)).max(axis=1)
+    usual = schema.states if schema.label else np.bincount(reached[reached > 0]).argmax()
     table, splittable = np.full(seen.shape, NONE), list[bool]()
     for root in roots:
-        phones = [scheme.require_phone(phone) for phone in root.phones]
+        phones = [schema.require_phone(phone) for phone in root.phones]
         for phone in (phone for phone in phones if table[phone, 0] != NONE):
-            raise SylkError(f"the phone `{scheme.phones[phone]}` is in two roots")
-        lengths = [len(scheme.transitions.get(phone, ())) - 2 for phone in root.phones]
-        states = max(*lengths, 0) or (usual if scheme.label else reached[phones].max() or usual)
+            raise SylkError(f"the phone `{schema.phones[phone]}` is in two roots")
+        lengths = [len(schema.transitions.get(phone, ())) - 2 for phone in root.phones]
+        states = max(*lengths, 0) or (usual if schema.label else reached[phones].max() or usual)
         table[phones, :states] = len(splittable) + np.arange(states) * (not root.shared)
         splittable += [root.split] * (1 if root.shared else states)
-    if strays := [scheme.phones[at] for at in np.flatnonzero((reached > 0) & (table[:, 0] < 0))]:
-        raise SylkError(f"no root holds {listed(quoted(strays))}, which the statistics have")
+    if strays := [schema.phones[at] for at in np.flatnonzero((reached > 0) & (table[:, 0] < 0))]:
+        raise SylkError(f"no root holds {in_prose(quoted(strays))}, which the statistics have")
     return table, np.array(splittable)
 
 
@@ -126,14 +126,14 @@ class _Explorer:
     def __init__(
         self,
         statistics: Statistics,
-        asks: Sequence[Ask],
+        asks: Sequence[TreeQuestion],
         criterion: int,
         growth: Growth,
         table: Ints,
         splittable: Bools,
     ) -> None:
-        scheme, contexts, moments = statistics.scheme, statistics.contexts, statistics.moments
-        homes = table[contexts[:, scheme.centre], contexts[:, STATE]]
+        schema, contexts, moments = statistics.schema, statistics.contexts, statistics.moments
+        homes = table[contexts[:, schema.centre], contexts[:, STATE]]
         # Sorted by content, so that the order of the input cannot change a sum.
         order = np.argsort(sort_keys(contexts), kind="stable")
         order = order[
@@ -144,10 +144,10 @@ class _Explorer:
         codes, bank, self._numbers = _bank(statistics, asks)
         least_count = float(growth.min_count or 0)
         self._split = lambda spans: kernels.split_nodes(
-            moments, codes, order, spans, bank, criterion, float(scheme.floor), least_count
+            moments, codes, order, spans, bank, criterion, float(schema.floor), least_count
         )
         self._least_score = np.where(splittable, growth.min_gain or 0.0, np.inf)
-        parameters = moments.shape[1] - 1 - bool(scheme.outcomes)
+        parameters = moments.shape[1] - 1 - bool(schema.outcomes)
         counts = np.maximum(np.bincount(homes, moments[:, 0], len(splittable)), 1)
         self._description = (growth.mdl or 0) * parameters / 2 * np.log(counts)
         gain_is_score = criterion in (kernels.LIKELIHOOD, kernels.INFORMATION)
@@ -195,22 +195,24 @@ def _promising(nodes: _Nodes, budget: int | None) -> Ints:
         waiting = waiting[nodes.weakest[waiting] >= np.partition(nodes.weakest, -budget)[-budget]]
     # The weaker half waits, since stronger finds may yet push it out of the budget.
     best = np.argsort(-nodes.weakest[waiting], kind="stable")
-    return waiting[best[: max(len(best) // 2, min(_LEAST_ROUND, budget // 16), 1)]]
+    return waiting[best[: max(len(best) // 2, min(_MIN_ROUND, budget // 16), 1)]]
 
 
-def _bank(statistics: Statistics, asks: Sequence[Ask]) -> tuple[Codes, kernels.Bank, Ints]:
+def _bank(
+    statistics: Statistics, asks: Sequence[TreeQuestion]
+) -> tuple[Codes, kernels.QuestionIndex, Ints]:
     """The questions by column, and their places in `asks`. A compound one gets its own column."""
-    scheme, codes = statistics.scheme, statistics.contexts
-    by_column: list[list[tuple[int, list[int]]]] = [[] for _ in scheme.columns]
-    sizes, answers = [len(column.values) for column in scheme.columns], []
+    schema, codes = statistics.schema, statistics.contexts
+    by_column: list[list[tuple[int, list[int]]]] = [[] for _ in schema.columns]
+    sizes, answers = [len(column.values) for column in schema.columns], []
     for number, ask in enumerate(asks):
         if len(ask.conditions) == 1:
             ((at, values),) = ask.conditions
-            index = scheme.columns[at].index
+            index = schema.columns[at].index
             by_column[at].append((number, sorted(index[v] for v in values if v in index)))
         else:
             known = codes[:, [at for at, _ in ask.conditions]].min(axis=1) > ABSENT
-            answers.append(np.where(known, ask.answers(scheme, codes), ABSENT).astype(np.int32))
+            answers.append(np.where(known, ask.answers(schema, codes), ABSENT).astype(np.int32))
             by_column.append([(number, [1])])
             sizes.append(2)
     first_bins = np.cumsum([0, *(size + 1 for size in sizes)])
@@ -219,7 +221,7 @@ def _bank(statistics: Statistics, asks: Sequence[Ask]) -> tuple[Codes, kernels.B
         for first, each in zip(first_bins.tolist(), by_column, strict=False)
         for _, values in each
     ]
-    bank = kernels.Bank(
+    bank = kernels.QuestionIndex(
         first_bins,
         np.cumsum([0, *map(len, by_column)]),
         np.cumsum([0, *map(len, sets)]),
@@ -251,14 +253,14 @@ def _best_first(nodes: _Nodes, roots: int, budget: int | None) -> Bools:
 
 def _forest(
     statistics: Statistics,
-    asks: Sequence[Ask],
+    asks: Sequence[TreeQuestion],
     table: Ints,
     nodes: _Nodes,
     moments: Floats,
     taken: Bools,
 ) -> Forest:
     """Nodes are numbered tree by tree, and leaves in the order of their rows: yes before no."""
-    scheme, contexts = statistics.scheme, statistics.contexts
+    schema, contexts = statistics.schema, statistics.contexts
     kept = np.arange(len(taken)) <= table.max()
     kept[nodes.following[taken]] = kept[nodes.following[taken] + 1] = True
     old = np.flatnonzero(kept)[np.argsort(nodes.root[kept], kind="stable")]
@@ -269,16 +271,16 @@ def _forest(
     following = new[nodes.following[old]]
     following[new[leaves]] = np.arange(len(leaves))
     gains = (nodes.gains * taken)[old]
-    beside = [at for at, c in enumerate(scheme.columns) if at and c.offset != 0][:1]
+    beside = [at for at, c in enumerate(schema.columns) if at and c.offset != 0][:1]
     has_none = (contexts[:, beside] == ABSENT).any(axis=1)
     without, having = (
-        table[np.flatnonzero(np.bincount(contexts[r, scheme.centre])), 0]
+        table[np.flatnonzero(np.bincount(contexts[r, schema.centre])), 0]
         for r in (has_none, ~has_none)
     )
     bare = np.flatnonzero(np.isin(table[:, 0], np.setdiff1d(without, having)))
-    edges = any((contexts[:, at] == 0).any() for at, c in enumerate(scheme.columns) if c.offset)
+    edges = any((contexts[:, at] == 0).any() for at, c in enumerate(schema.columns) if c.offset)
     return Forest(
-        scheme,
+        schema,
         asks,
         new[table],
         np.where(taken, nodes.asked, NONE)[old],
@@ -287,6 +289,6 @@ def _forest(
         moments[old, 0],
         moments[leaves],
         float(gains.sum()),
-        tuple(scheme.phones[at] for at in bare),
+        tuple(schema.phones[at] for at in bare),
         edges,
     )

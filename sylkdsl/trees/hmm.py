@@ -4,14 +4,14 @@ from collections.abc import Sequence
 
 import numpy as np
 
-from sylkdsl.errors import SylkError
-from sylkdsl.evidence.arrays import Floats, Ints
+from sylkdsl.support.arrays import Floats, Ints
+from sylkdsl.support.errors import SylkError
 from sylkdsl.trees.forest import Forest
 from sylkdsl.trees.statistics import gaussians
 
 STAY = 0.75
 """The chance of another frame in the same state, as in Kaldi's usual topology."""
-MOST_CELLS = 300_000_000
+MAX_CELLS = 300_000_000
 """Frames × states."""
 
 
@@ -22,10 +22,10 @@ def viterbi(
 
     `optional` lists stretches of the chain, no two adjacent, that the path may pass over.
     """
-    if len(frames) * len(leaves) > MOST_CELLS:
-        raise SylkError(f"frames × states is over {MOST_CELLS:,}, the limit. Divide the recording")
+    if len(frames) * len(leaves) > MAX_CELLS:
+        raise SylkError(f"frames × states is over {MAX_CELLS:,}, the limit. Divide the recording")
     used, places = np.unique(leaves, return_inverse=True)
-    means, variances = gaussians(forest.models[used], forest.scheme.floor)
+    means, variances = gaussians(forest.models[used], forest.schema.floor)
     constants = (np.log(2 * np.pi * variances) + means**2 / variances).sum(axis=1)
     emitted = frames @ (means / variances).T - 0.5 * (frames**2 @ (1 / variances).T + constants)
     # Place 0 is the start, and the place after the last state is the end.

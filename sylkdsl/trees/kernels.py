@@ -13,8 +13,8 @@ import numba
 import numpy as np
 from numpy.typing import NDArray
 
-from sylkdsl.evidence.arrays import Floats, Ints
-from sylkdsl.trees.scheme import Codes
+from sylkdsl.support.arrays import Floats, Ints
+from sylkdsl.trees.schema import Codes
 
 LIKELIHOOD, INFORMATION, GAIN_RATIO, BAYESIAN, MAXIMUM_ENTROPY = range(5)
 _SAFE_PRODUCT = 1e200
@@ -32,7 +32,7 @@ def _compiled[F: Callable[..., Any]](function: F) -> F:
         return cast(F, njit(function))
 
 
-class Bank(NamedTuple):
+class QuestionIndex(NamedTuple):
     """Simple questions, grouped by column."""
 
     first_bins: Ints
@@ -41,7 +41,7 @@ class Bank(NamedTuple):
     first_members: Ints
     members: Ints
     """The bins that answer yes to each question."""
-    salts: NDArray[np.uint64]
+    hash_keys: NDArray[np.uint64]
     """A random number for each bin. Their exclusive or identifies a set."""
 
 
@@ -110,7 +110,7 @@ def split_nodes(
     codes: Codes,
     order: Ints,
     spans: Ints,
-    bank: Bank,
+    bank: QuestionIndex,
     criterion: int,
     floor: float,
     least_count: float,
@@ -118,7 +118,7 @@ def split_nodes(
     """For each span of `order`: the best question and its number of yeses, its score and gain,
     and the node's moments. The span is left with those rows first."""
     width, columns = moments.shape[1], codes.shape[1]
-    first_bins, first_asks, first_members, members, salts = bank
+    first_bins, first_asks, first_members, members, hash_keys = bank
     chosen, merits = np.zeros((len(spans), 2), np.intp), np.zeros((len(spans), 2))
     wholes, bins = np.zeros((len(spans), width)), np.empty((first_bins[-1], width))
     present, yes, no = np.zeros(len(bins), np.bool_), np.empty(width), np.empty(width)
@@ -141,7 +141,7 @@ def split_nodes(
             for at in range(first_bins[column], first_bins[column + 1]):
                 if present[at]:
                     held += 1
-                    everything[column] ^= salts[at]
+                    everything[column] ^= hash_keys[at]
                     bins[at] = 0.0
             asked = first_asks[column + 1] > first_asks[column]
             if held > 1 and asked and not present[first_bins[column]]:
@@ -164,7 +164,7 @@ def split_nodes(
             for ask in range(first_asks[column], first_asks[column + 1]):
                 inside, mark = members[first_members[ask] : first_members[ask + 1]], np.uint64(0)
                 for at in inside:
-                    mark ^= salts[at] * np.uint64(present[at])
+                    mark ^= hash_keys[at] * np.uint64(present[at])
                 mark = min(mark, mark ^ everything[column])
                 if mark == 0 or not _is_new(mark, marks):
                     continue
@@ -247,5 +247,5 @@ def agglomerate(
 def load() -> None:
     """Have numba load or compile the kernel now, while something else is being waited for."""
     none, codes = np.zeros(0, np.intp), np.zeros((0, 0), np.int32)
-    bank = Bank(np.zeros(1, np.intp), none, none, none, np.zeros(0, np.uint64))
+    bank = QuestionIndex(np.zeros(1, np.intp), none, none, none, np.zeros(0, np.uint64))
     split_nodes(np.zeros((0, 1)), codes, none, np.zeros((0, 2), np.intp), bank, 0, 1.0, 0.0)

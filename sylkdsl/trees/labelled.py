@@ -6,9 +6,9 @@ import numpy as np
 from attrs import evolve
 from numpy.typing import ArrayLike
 
-from sylkdsl.errors import SylkError
-from sylkdsl.evidence.arrays import Floats
-from sylkdsl.trees.scheme import ABSENT, EDGE, window
+from sylkdsl.support.arrays import Floats
+from sylkdsl.support.errors import SylkError
+from sylkdsl.trees.schema import ABSENT, EDGE, window
 from sylkdsl.trees.statistics import Statistics
 
 
@@ -34,14 +34,14 @@ def from_names(
         raise SylkError("the statistics hold no frames, or a number that is not finite")
     text = " ".join(dict.fromkeys(names))
     left, right = (2 if far in text else int(near in text) for far, near in ("^-", "=+"))
-    scheme = window(range(-left, right + 1), [EDGE], max(states) + 1, features)
-    contexts = {name: scheme.read(name) for name in dict.fromkeys(names)}
-    scheme = scheme.with_phones(sorted({phone for each in contexts.values() for phone in each}))
+    schema = window(range(-left, right + 1), [EDGE], max(states) + 1, features)
+    contexts = {name: schema.read(name) for name in dict.fromkeys(names)}
+    schema = schema.with_phones(sorted({phone for each in contexts.values() for phone in each}))
     dependent = {each[left] for each in contexts.values() if each.count(EDGE) < len(each) - 1}
-    index = scheme.columns[scheme.centre].index
+    index = schema.columns[schema.centre].index
     codes = {
         name: [index[p] if p != EDGE or each[left] in dependent else ABSENT for p in each]
         for name, each in contexts.items()
     }
     rows = np.column_stack([states, [codes[name] for name in names]]).astype(np.int32)
-    return Statistics(evolve(scheme, floor=floor), rows[counted], moments[counted])
+    return Statistics(evolve(schema, floor=floor), rows[counted], moments[counted])

@@ -11,9 +11,9 @@ from typing import NamedTuple
 import numpy as np
 from attrs import evolve, frozen
 
-from sylkdsl.errors import SylkError
-from sylkdsl.evidence.arrays import Floats, Ints
-from sylkdsl.trees.scheme import ABSENT, STATE, Codes, Scheme
+from sylkdsl.support.arrays import Floats, Ints
+from sylkdsl.support.errors import SylkError
+from sylkdsl.trees.schema import ABSENT, STATE, Codes, ContextSchema
 
 RARE_FRAMES = 100
 RARE_TOKENS = 10
@@ -21,7 +21,7 @@ RARE_TOKENS = 10
 
 @frozen(eq=False)
 class Statistics:
-    scheme: Scheme
+    schema: ContextSchema
     contexts: Codes
     moments: Floats
     """No count is zero."""
@@ -36,21 +36,21 @@ class Statistics:
             sort_keys(self.contexts), return_index=True, return_inverse=True
         )
         return Statistics(
-            self.scheme, self.contexts[firsts], totals(self.moments, groups, len(firsts))
+            self.schema, self.contexts[firsts], totals(self.moments, groups, len(firsts))
         )
 
-    def recoded(self, scheme: Scheme) -> Statistics:
+    def recoded(self, schema: ContextSchema) -> Statistics:
         """In the terms of a scheme that has all of this one's values."""
-        if scheme.columns == self.scheme.columns and scheme.outcomes == self.scheme.outcomes:
-            return evolve(self, scheme=scheme)
-        pairs = zip(self.scheme.columns, scheme.columns, self.contexts.T, strict=True)
+        if schema.columns == self.schema.columns and schema.outcomes == self.schema.outcomes:
+            return evolve(self, schema=schema)
+        pairs = zip(self.schema.columns, schema.columns, self.contexts.T, strict=True)
         columns = [np.array([*map(b.index.get, a.values), ABSENT])[codes] for a, b, codes in pairs]
         moments = self.moments
-        if scheme.outcomes:
-            moments = np.zeros((len(moments), 1 + len(scheme.outcomes)))
-            places = [1 + scheme.outcomes.index(each) for each in self.scheme.outcomes]
+        if schema.outcomes:
+            moments = np.zeros((len(moments), 1 + len(schema.outcomes)))
+            places = [1 + schema.outcomes.index(each) for each in self.schema.outcomes]
             moments[:, [0, *places]] = self.moments
-        return Statistics(scheme, np.column_stack(columns).astype(np.int32), moments)
+        return Statistics(schema, np.column_stack(columns).astype(np.int32), moments)
 
 
 def totals(moments: Floats, groups: Ints, count: int) -> Floats:
@@ -70,7 +70,7 @@ def sort_keys(contexts: Codes) -> Ints:
     return keys
 
 
-def common_scheme(schemes: Sequence[Scheme]) -> Scheme:
+def common_schema(schemes: Sequence[ContextSchema]) -> ContextSchema:
     """The first, with the values of all."""
     first = schemes[0]
     for other in schemes[1:]:
@@ -101,10 +101,10 @@ def common_scheme(schemes: Sequence[Scheme]) -> Scheme:
 def add(parts: Sequence[Statistics]) -> Statistics:
     if len(parts) == 1:
         return parts[0]
-    scheme = common_scheme([each.scheme for each in parts])
-    recoded = [each.recoded(scheme) for each in parts]
+    schema = common_schema([each.schema for each in parts])
+    recoded = [each.recoded(schema) for each in parts]
     contexts, moments = [e.contexts for e in recoded], [e.moments for e in recoded]
-    return Statistics(scheme, np.concatenate(contexts), np.concatenate(moments)).pooled()
+    return Statistics(schema, np.concatenate(contexts), np.concatenate(moments)).pooled()
 
 
 class Sparsity(NamedTuple):
@@ -118,10 +118,10 @@ class Sparsity(NamedTuple):
 
 
 def sparsity(statistics: Statistics) -> Sparsity:
-    scheme, contexts = statistics.scheme, np.delete(statistics.contexts, STATE, axis=1)
+    schema, contexts = statistics.schema, np.delete(statistics.contexts, STATE, axis=1)
     _, firsts, groups = np.unique(sort_keys(contexts), return_index=True, return_inverse=True)
     counts = np.bincount(groups, statistics.moments[:, 0])
-    least = RARE_TOKENS if scheme.outcomes else RARE_FRAMES
+    least = RARE_TOKENS if schema.outcomes else RARE_FRAMES
     whole = contexts[firsts][contexts[firsts].min(axis=1) > ABSENT]
     unseen = prod(len(np.unique(column)) for column in whole.T) - len(whole)
     return Sparsity(statistics.count, len(counts), int((counts < least).sum()), least, unseen)
@@ -133,13 +133,13 @@ def gaussians(moments: Floats, floor: float) -> tuple[Floats, Floats]:
     return means, np.maximum(squares - means**2, floor)
 
 
-def log_likelihoods(scheme: Scheme, models: Floats, data: Floats) -> Floats:
+def log_likelihoods(schema: ContextSchema, models: Floats, data: Floats) -> Floats:
     """Of each row of data, under the model estimated from the same row of `models`."""
-    if scheme.outcomes:
+    if schema.outcomes:
         # One more of each label, so that what was never seen is not impossible.
-        chances = (models[:, 1:] + 1) / (models[:, :1] + len(scheme.outcomes))
+        chances = (models[:, 1:] + 1) / (models[:, :1] + len(schema.outcomes))
         return np.asarray(np.vecdot(data[:, 1:], np.log(chances)))
-    (means, variances), (sums, squares) = gaussians(models, scheme.floor), np.hsplit(data[:, 1:], 2)
+    (means, variances), (sums, squares) = gaussians(models, schema.floor), np.hsplit(data[:, 1:], 2)
     count = data[:, :1]
     misfit = (squares - 2 * means * sums + count * means**2) / variances
     return np.asarray(-0.5 * (misfit + count * np.log(2 * np.pi * variances)).sum(axis=1))

@@ -5,8 +5,8 @@ from itertools import pairwise
 import numpy as np
 from attrs import evolve
 
-from sylkdsl import parallel
-from sylkdsl.evidence.arrays import Bools, Floats
+from sylkdsl.support import parallel
+from sylkdsl.support.arrays import Bools, Floats
 from sylkdsl.trees import kernels
 from sylkdsl.trees.forest import NONE, Forest
 from sylkdsl.trees.statistics import Statistics, log_likelihoods, totals
@@ -18,7 +18,7 @@ def pruned(explored: Forest, held_out: Statistics) -> Bools:
     held = np.zeros_like(forest.moments)
     for node, rows in forest.visits(data.contexts):
         held[node] = data.moments[rows].sum(axis=0)
-    best = log_likelihoods(forest.scheme, forest.models, held)
+    best = log_likelihoods(forest.schema, forest.models, held)
     taken: Bools = forest.asked != NONE
     splits, children = np.flatnonzero(taken).tolist(), forest.following
     for node in splits[::-1]:
@@ -31,8 +31,8 @@ def pruned(explored: Forest, held_out: Statistics) -> Bools:
 
 def merged(forest: Forest, most_losses: Floats) -> Forest:
     """Within each tree, pool the leaves that lose least by it."""
-    kind = kernels.INFORMATION if forest.scheme.outcomes else kernels.LIKELIHOOD
-    is_leaf, floor = forest.asked == NONE, float(forest.scheme.floor)
+    kind = kernels.INFORMATION if forest.schema.outcomes else kernels.LIKELIHOOD
+    is_leaf, floor = forest.asked == NONE, float(forest.schema.floor)
     firsts = np.cumsum(np.append(0, is_leaf))[np.unique(forest.roots[forest.roots != NONE])]
     spans = list(pairwise([*firsts.tolist(), forest.leaves]))
 

@@ -6,21 +6,21 @@ from hashlib import blake2s
 from pathlib import Path
 from typing import Any
 
-from sylkdsl import bits
+from sylkdsl.authoring.atlas import Atlas
 from sylkdsl.evidence.joint import factor_tree, priors
-from sylkdsl.jobs.atlas import Atlas
-from sylkdsl.model.inventory import String
-from sylkdsl.model.network import Plane, Unit
-from sylkdsl.model.questions import QuestionSet
-from sylkdsl.spelling import counted, listed
+from sylkdsl.spec.inventory import String
+from sylkdsl.spec.network import Plane, Unit
+from sylkdsl.spec.questions import QuestionSet
+from sylkdsl.support import bits
+from sylkdsl.support.wording import counted, in_prose
 from sylkdsl.views import figures
 from sylkdsl.views.figures import Branch
 from sylkdsl.views.pages import render
 from sylkdsl.views.summaries import spec_summary
 from sylkdsl.views.text import EMPTY
 
-_MOST_MEMBERS = 300
-_MOST_EXAMPLES = 8
+_MAX_MEMBERS = 300
+_MAX_EXAMPLES = 8
 
 
 def atlas_figures(atlas: Atlas) -> dict[str, dict[str, str]]:
@@ -86,7 +86,7 @@ def _nodes(branch: Branch) -> Iterator[int]:
 
 
 def _members(strings: Sequence[String]) -> str:
-    shown = [" ".join(each) or EMPTY for each in strings[:_MOST_MEMBERS]]
+    shown = [" ".join(each) or EMPTY for each in strings[:_MAX_MEMBERS]]
     return ", ".join(shown) + f" and {len(strings) - len(shown):,} more" * (
         len(shown) < len(strings)
     )
@@ -100,8 +100,7 @@ class _Describer:
             self._divided_by[test.domain].append(test.name)
             for arc in test.classes:
                 self._answer_of[arc.members].append(test.name)
-        panel = next(iter(atlas.model.panels.values())) if atlas.model else None
-        self._confusions = panel.confusions.get(site.name, []) if panel else []
+        self._confusions = atlas.model.confusions.get(site.name, []) if atlas.model else []
 
     def __call__(self, node: int) -> dict[str, str]:
         site, usage, facts = self._site, self._atlas.usage, {}
@@ -118,16 +117,16 @@ class _Describer:
                     for s in strings
                     for w in usage.examples[site.name, s][rank : rank + 1]
                 )
-                facts["such as"] = ", ".join([*dict.fromkeys(words)][:_MOST_EXAMPLES])
+                facts["such as"] = ", ".join([*dict.fromkeys(words)][:_MAX_EXAMPLES])
             members = {" ".join(each) for each in strings} if self._confusions else ()
             mistaken = [
                 f"{a or EMPTY} → {b or EMPTY} ×{n}" for a, b, n in self._confusions if a in members
             ]
-            facts["confused, on held-out speech"] = ", ".join(mistaken[:_MOST_EXAMPLES])
+            facts["confused, on held-out speech"] = ", ".join(mistaken[:_MAX_EXAMPLES])
         else:
             facts["holds"] = counted(node.bit_count(), "kind") + " of combination"
-        facts["divided by the tests"] = listed(self._divided_by[node], most=20)
-        facts["an answer of"] = listed(self._answer_of[node])
+        facts["divided by the tests"] = in_prose(self._divided_by[node], most=20)
+        facts["an answer of"] = in_prose(self._answer_of[node])
         if span := self._atlas.origins.get((site.name, node)):
             line = span.position[0]
             facts[f"{Path(span.source.name).name}:{line}"] = span.source.lines[line - 1].strip()[

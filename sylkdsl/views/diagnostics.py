@@ -4,8 +4,8 @@ from collections.abc import Sequence
 
 from click import style
 
-from sylkdsl.diagnostics import Diagnostic, Span
-from sylkdsl.spelling import counted, width
+from sylkdsl.support.diagnostics import Diagnostic, Span
+from sylkdsl.support.wording import counted, width
 from sylkdsl.views.text import inert
 
 _COLOURS = {"error": "red", "warning": "yellow"}

@@ -6,11 +6,11 @@ from typing import NamedTuple
 import numpy as np
 from PIL import Image
 
+from sylkdsl.acoustics.audio import flac
 from sylkdsl.acoustics.front_end import RATE
 from sylkdsl.acoustics.spectra import Track, frames
-from sylkdsl.formats.audio import flac
-from sylkdsl.formats.results import part_times
-from sylkdsl.jobs.explain import Division, Explanation, divisions
+from sylkdsl.classifier.explain import Division, Explanation, divisions
+from sylkdsl.classifier.results import part_times
 from sylkdsl.views.pages import render
 
 _PIXELS_A_SECOND = 400
@@ -18,7 +18,7 @@ _WINDOW = np.hanning(128)
 """8 ms: a wide-band spectrogram, in which formants show."""
 _DECIBELS = 55
 _COLOURS = 5
-_LEAST_DRAWN = 0.01
+_MIN_DRAWN = 0.01
 
 
 class Piece(NamedTuple):
@@ -58,5 +58,5 @@ def _pieces(division: Division, shares: list[float]) -> list[Piece]:
     return [
         Piece(division.arcs[at], shares[at], min(rank, _COLOURS))
         for rank, at in enumerate(order)
-        if shares[at] >= _LEAST_DRAWN
+        if shares[at] >= _MIN_DRAWN
     ]

@@ -6,25 +6,30 @@ from itertools import combinations, product
 from math import prod
 from typing import NamedTuple
 
-from sylkdsl import bits
+from sylkdsl.authoring.atlas import Usage
 from sylkdsl.evidence.lattice import Cell, Namer
-from sylkdsl.jobs.atlas import Usage
-from sylkdsl.model.inventory import Inventory
-from sylkdsl.model.network import Network, Plane, Unit
-from sylkdsl.model.spec import Spec
-from sylkdsl.views.scene import ROW, Scene, Style, across
+from sylkdsl.spec.inventory import Inventory
+from sylkdsl.spec.network import Network, Plane, Unit
+from sylkdsl.spec.spec import Spec
+from sylkdsl.support import bits
+from sylkdsl.views.svg import ROW, Style, SvgCanvas, across
 from sylkdsl.views.text import EMPTY, shortened
 
 Grid = Mapping[tuple[int, int], tuple[str, Style]]
 
 _WIDEST = 900
-_MOST_BLOCKS = 40
-_MOST_LEAVES = 300
+_MAX_BLOCKS = 40
+_MAX_LEAVES = 300
 _DEEPEST = 30
 
 
 def table(
-    scene: Scene, top: float, corner: str, rows: Sequence[str], columns: Sequence[str], cells: Grid
+    scene: SvgCanvas,
+    top: float,
+    corner: str,
+    rows: Sequence[str],
+    columns: Sequence[str],
+    cells: Grid,
 ) -> None:
     x = max(map(across, [corner, *rows]))
     scene.text(x - 6, top, corner, "quiet", "end")
@@ -59,11 +64,11 @@ def _kinds(spec: Spec) -> dict[str, list[str]]:
 
 
 def _drawn(draw: Callable[..., object], *what: object) -> str:
-    draw(scene := Scene(), *what)
+    draw(scene := SvgCanvas(), *what)
     return scene.svg()
 
 
-def _chart(scene: Scene, inventory: Inventory, phones: list[str]) -> None:
+def _chart(scene: SvgCanvas, inventory: Inventory, phones: list[str]) -> None:
     """Its axes are the two features that most of these phones have and that divide them best."""
     held = {
         f: [inventory.phones[p].features.get(f, "") for p in phones] for f in inventory.features
@@ -107,7 +112,7 @@ def constituent_tree(network: Network) -> str:
     return _drawn(_constituents, network)
 
 
-def _constituents(scene: Scene, network: Network) -> None:
+def _constituents(scene: SvgCanvas, network: Network) -> None:
     left, top = 8.0, scene.bottom + ROW / 2 + ROW * bool(scene.bottom)
 
     def place(site: Plane | Unit, y: float) -> float:
@@ -132,7 +137,7 @@ def _constituents(scene: Scene, network: Network) -> None:
 
 
 def overview(spec: Spec) -> str:
-    scene = Scene()
+    scene = SvgCanvas()
     for phones in _kinds(spec).values():
         _chart(scene, spec.inventory, phones)
     _constituents(scene, spec.network)
@@ -158,7 +163,7 @@ def unfolded(site: Plane | Unit) -> Branch:
     def branch(name: str, node: int, depth: int) -> Branch:
         own = at_node.pop(node, []) if depth < _DEEPEST else []
         ways = [
-            (r.name, [branch(a.name or EMPTY, a.members, depth + 1) for a in r.arcs[:_MOST_LEAVES]])
+            (r.name, [branch(a.name or EMPTY, a.members, depth + 1) for a in r.arcs[:_MAX_LEAVES]])
             for r in own
         ]
         return Branch(name, node, ways, node in refined and not own)
@@ -167,7 +172,7 @@ def unfolded(site: Plane | Unit) -> Branch:
 
 
 def network_graph(site: Plane | Unit) -> str:
-    scene = Scene()
+    scene = SvgCanvas()
 
     def draw(branch: Branch, x: float, y: float) -> float:
         """Gives the row after its last."""
@@ -195,7 +200,7 @@ def grids(network: Network, usage: Usage | None) -> Iterator[tuple[str, str]]:
     """For each two planes of a unit that restrict or favour each other, what goes with what."""
     for unit in network.units.values():
         sizes = unit.table.axes
-        axes = [name for name, size in sizes.items() if 1 < size <= _MOST_BLOCKS]
+        axes = [name for name, size in sizes.items() if 1 < size <= _MAX_BLOCKS]
         cells = bits.indices(unit.whole) if len(axes) > 1 else []
         factors = [(set(bits.indices(members)), factor) for members, factor in unit.weights]
         weights = [prod(factor for members, factor in factors if cell in members) for cell in cells]
@@ -211,7 +216,7 @@ def grids(network: Network, usage: Usage | None) -> Iterator[tuple[str, str]]:
 
 
 def _grid(
-    scene: Scene,
+    scene: SvgCanvas,
     planes: tuple[Plane, Plane],
     best: Mapping[tuple[int, int], float],
     usage: Usage | None,
@@ -246,7 +251,7 @@ def _block_name(plane: Plane, block: int) -> str:
 
 
 def lattice_bars(lattice: Mapping[str, Sequence[Cell]], most: int = 8) -> str:
-    scene, y = Scene(), ROW / 2
+    scene, y = SvgCanvas(), ROW / 2
     for plane, cells in lattice.items():
         scene.text(8, y, plane, "title")
         for cell in cells[:most]:

@@ -5,8 +5,8 @@ from collections.abc import Iterator, Sequence
 from itertools import groupby
 from pathlib import Path
 
-from sylkdsl.questions.findings import Finding
-from sylkdsl.spelling import counted, listed
+from sylkdsl.questions.audit.findings import Finding
+from sylkdsl.support.wording import counted, in_prose
 
 _FEW = 6
 
@@ -20,6 +20,6 @@ def finding_lines(findings: Sequence[Finding], file: Path, every: bool) -> Itera
         shown = alike if every else sorted(wordings.values(), key=lambda e: e.line)[:_FEW]
         yield from (f"  {file.name}:{e.line}: {e.question}: {e.message}" for e in shown)
         if rest := [each.question for each in alike if not every and each not in shown]:
-            yield f"  also {listed(rest, most=4)}"
+            yield f"  also {in_prose(rest, most=4)}"
     counts = Counter(each.severity for each in findings)
-    yield listed([counted(count, kind) for kind, count in counts.items()]) or "no findings"
+    yield in_prose([counted(count, kind) for kind, count in counts.items()]) or "no findings"

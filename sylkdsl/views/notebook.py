@@ -3,7 +3,7 @@
 from typing import Any
 
 from sylkdsl.evidence.result import Result
-from sylkdsl.model.spec import Spec
+from sylkdsl.spec.spec import Spec
 from sylkdsl.trees.forest import Forest
 from sylkdsl.views.figures import lattice_bars, overview
 from sylkdsl.views.trees import tree_picture, trees_of

@@ -5,7 +5,7 @@ from itertools import groupby
 from sylkdsl.evidence.lattice import Cell
 from sylkdsl.evidence.result import Result
 from sylkdsl.evidence.trace import Step, trace
-from sylkdsl.spelling import listed, quoted
+from sylkdsl.support.wording import in_prose, quoted
 from sylkdsl.views.text import EMPTY, shortened, table
 
 _BAR = 20
@@ -20,7 +20,7 @@ def result_lines(
             rows += _step_lines(number, step, cells)
         rows.append("  the joint of all planes, with their constraints")
     if result.conflicting_tests:
-        tests = listed(quoted(result.conflicting_tests))
+        tests = in_prose(quoted(result.conflicting_tests))
         return [*rows, f"  total conflict: together, {tests} rule out everything"]
     for plane, lattice in result.lattice.items():
         rows += [f"  {plane}", *_cell_lines(lattice, cells, "    ")]

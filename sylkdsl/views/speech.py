@@ -4,18 +4,18 @@ from collections.abc import Iterable, Iterator
 from itertools import groupby, islice
 from typing import Any
 
-from sylkdsl.formats.results import Syllable
-from sylkdsl.learning.model import Model
-from sylkdsl.spelling import counted
+from sylkdsl.classifier.model import Model
+from sylkdsl.classifier.results import Syllable
+from sylkdsl.support.wording import counted
 from sylkdsl.views.text import EMPTY, inert, table
 
-_LEAST_SHOWN = 0.005
+_MIN_SHOWN = 0.005
 _ROWS_ALIGNED = 200
 _FEW = 5
 
 
 def model_summary(model: Model) -> str:
-    tests = len({test for panel in model.panels.values() for test in panel.tests})
+    tests = len(model.trained_tests)
     data = f"{counted(model.syllables, 'syllable')} by {counted(model.speakers, 'speaker')}"
     return f"{counted(tests, 'test')}, trained on {data}"
 
@@ -45,7 +45,7 @@ def _row(syllable: Syllable, count: int, confidence: float | None) -> list[str]:
 
 
 def _ranked(members: list[tuple[str, float]]) -> str:
-    shown = members[:1] + [each for each in members[1:] if each[1] >= _LEAST_SHOWN]
+    shown = members[:1] + [each for each in members[1:] if each[1] >= _MIN_SHOWN]
     return ", ".join(f"{member or EMPTY} {mass:.0%}" for member, mass in shown)
 
 

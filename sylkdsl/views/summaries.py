@@ -4,12 +4,12 @@ from collections import defaultdict
 from collections.abc import Iterable
 from typing import TYPE_CHECKING
 
-from sylkdsl.model.spec import Spec
-from sylkdsl.spelling import counted, listed
+from sylkdsl.spec.spec import Spec
+from sylkdsl.support.wording import counted, in_prose
 from sylkdsl.views.text import table
 
 if TYPE_CHECKING:
-    from sylkdsl.jobs.syllabify import Coverage, Unparsed
+    from sylkdsl.corpus.syllabify import Coverage, Unparsed
 
 
 def spec_summary(spec: Spec) -> str:
@@ -17,7 +17,7 @@ def spec_summary(spec: Spec) -> str:
     questions = sum(len(each.questions) + len(each.numeric) for each in spec.question_sets.values())
     planes = [f"{name} {plane.size:,}" for name, plane in network.planes.items()]
     counts = [counted(len(spec.inventory.phones), "phone")]
-    counts += [f"members: {listed(planes, most=8)}"] * bool(planes)
+    counts += [f"members: {in_prose(planes, most=8)}"] * bool(planes)
     return "; ".join([*counts, counted(len(network.tests), "test"), counted(questions, "question")])
 
 
@@ -40,7 +40,7 @@ def coverage_summary(coverage: Coverage, most: int | None) -> list[str]:
         faults[failure.reason, failure.cluster].append(failure)
     ranked = sorted(faults.items(), key=lambda item: -len(item[1]))
     listing = [
-        (str(len(each)), reason, cluster, listed(_examples(each), most=3 if most else len(each)))
+        (str(len(each)), reason, cluster, in_prose(_examples(each), most=3 if most else len(each)))
         for (reason, cluster), each in ranked[:most]
     ]
     rows += table([("words", "fault", "phones", "such as"), *listing], "  ") if listing else []

@@ -2,7 +2,7 @@
 
 from collections.abc import Sequence
 
-from sylkdsl.spelling import width
+from sylkdsl.support.wording import width
 
 EMPTY = "∅"
 """How the member without phones is shown."""

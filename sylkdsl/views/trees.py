@@ -7,22 +7,22 @@ from typing import NamedTuple
 
 import numpy as np
 
-from sylkdsl.errors import SylkError
-from sylkdsl.spelling import counted, normalise, width
-from sylkdsl.trees.forest import NONE, Ask, Forest, Path
-from sylkdsl.trees.scheme import STATE, Scheme
+from sylkdsl.support.errors import SylkError
+from sylkdsl.support.wording import counted, normalise, width
+from sylkdsl.trees.forest import NONE, Forest, Path, TreeQuestion
+from sylkdsl.trees.schema import STATE, ContextSchema
 from sylkdsl.trees.statistics import Sparsity
 from sylkdsl.views.text import table
 
-Answers = list[tuple[Ask, bool]]
+Answers = list[tuple[TreeQuestion, bool]]
 
 _SIGNS = {"plus": "+", "minus": "-"}
 _RULE_WIDTH = 52
 _GAP = 44
 
 
-def sparsity_line(found: Sparsity, scheme: Scheme) -> str:
-    unit = "token" if scheme.outcomes else "frame"
+def sparsity_line(found: Sparsity, schema: ContextSchema) -> str:
+    unit = "token" if schema.outcomes else "frame"
     return (
         f"{counted(round(found.total), unit)} in {counted(found.seen, 'context')}; "
         f"{found.rare:,} are rare (under {found.least} {unit}s), and {found.unseen:,} more "
@@ -32,27 +32,27 @@ def sparsity_line(found: Sparsity, scheme: Scheme) -> str:
 
 def earnings_lines(forest: Forest, most: int | None) -> list[str]:
     earned = forest.earnings()
-    rows = [(f"{share:.1%}", str(uses), ask.name(forest.scheme)) for ask, uses, share in earned]
-    heading = f"{len(rows):,} of {counted(len(forest.asks), 'question')} were used"
+    rows = [(f"{share:.1%}", str(uses), ask.name(forest.schema)) for ask, uses, share in earned]
+    heading = f"{len(rows):,} of {counted(len(forest.questions), 'question')} were used"
     return [heading, *(table([("gain", "splits", "question"), *rows[:most]], "  ") if rows else ())]
 
 
 def lookup_lines(forest: Forest, label: str) -> Iterator[str]:
     yield label
     for state, (path, leaf) in enumerate(forest.lookup(label), 1):
-        steps = [f"{ask.name(forest.scheme)}? {'yes' if yes else 'no'}" for ask, yes in path]
-        start = f"state {state}: " * (forest.scheme.states > 1)
+        steps = [f"{ask.name(forest.schema)}? {'yes' if yes else 'no'}" for ask, yes in path]
+        start = f"state {state}: " * (forest.schema.states > 1)
         yield f"  {start}{' → '.join([*steps, _leaf_text(forest, leaf)])}"
 
 
 def _leaf_text(forest: Forest, leaf: int) -> str:
     count, *labels = forest.moments[leaf]
-    if not forest.scheme.outcomes or not count:
+    if not forest.schema.outcomes or not count:
         return (
-            f"leaf {leaf}, {counted(round(count), 'token' if forest.scheme.outcomes else 'frame')}"
+            f"leaf {leaf}, {counted(round(count), 'token' if forest.schema.outcomes else 'frame')}"
         )
     best = int(np.argmax(labels))
-    return f"leaf {leaf}, {forest.scheme.outcomes[best]} in {labels[best]:g} of {count:g}"
+    return f"leaf {leaf}, {forest.schema.outcomes[best]} in {labels[best]:g} of {count:g}"
 
 
 class Tree(NamedTuple):
@@ -65,16 +65,16 @@ def trees_of(
     forest: Forest, phones: Sequence[str], state: int | None, spelled: Mapping[str, str]
 ) -> list[Tree]:
     """Those of some phones, or all that have data."""
-    scheme, labels = forest.scheme, {new: old for old, new in [*spelled.items()][::-1]}
-    if state and state > scheme.states:
-        raise SylkError(f"the trees have {counted(scheme.states, 'state')}")
-    wanted = forest.roots[[scheme.require_phone(labels.get(p, p)) for p in map(normalise, phones)]]
+    schema, labels = forest.schema, {new: old for old, new in [*spelled.items()][::-1]}
+    if state and state > schema.states:
+        raise SylkError(f"the trees have {counted(schema.states, 'state')}")
+    wanted = forest.roots[[schema.require_phone(labels.get(p, p)) for p in map(normalise, phones)]]
     roots = (wanted if phones else forest.roots)[:, slice(state and state - 1, state)]
     found = []
     for root in np.unique(roots[roots != NONE]).tolist():
         rows, states = (forest.roots == root).any(axis=1), (forest.roots == root).any(axis=0)
         if phones or forest.counts[root]:
-            names = [scheme.phones[at] for at in np.flatnonzero(rows)]
+            names = [schema.phones[at] for at in np.flatnonzero(rows)]
             found.append(Tree(root, names, [str(at + 1) for at in np.flatnonzero(states)]))
     return found
 
@@ -88,19 +88,19 @@ def rule_lines(forest: Forest, trees: list[Tree], spelled: Mapping[str, str]) ->
 
 
 def _rule(forest: Forest, tree: Tree, path: Path, leaf: int, spelled: Mapping[str, str]) -> str:
-    scheme, asked, others = forest.scheme, defaultdict(list), []
+    schema, asked, others = forest.schema, defaultdict(list), []
     for ask, yes in path:
         if len(ask.conditions) == 1:
             asked[ask.conditions[0][0]].append((ask, yes))
         else:
             others.append(ask.topic if yes else f"not {ask.topic}")
-    target = _named(_remaining(tree.phones, asked.pop(scheme.centre, [])), spelled)
+    target = _named(_remaining(tree.phones, asked.pop(schema.centre, [])), spelled)
     state = f"state {' '.join(_remaining(tree.states, asked.pop(STATE, [])))}, "
-    if scheme.outcomes and forest.moments[leaf, 0]:
-        target += f" → {scheme.outcomes[forest.moments[leaf, 1:].argmax()]}"
+    if schema.outcomes and forest.moments[leaf, 0]:
+        target += f" → {schema.outcomes[forest.moments[leaf, 1:].argmax()]}"
     around = {0: "_"}
     for at, answers in sorted(asked.items()):
-        column = scheme.columns[at]
+        column = schema.columns[at]
         needed = _needed(column.values, answers)
         if column.offset:
             around[column.offset] = _matrix(needed, spelled)
@@ -109,7 +109,7 @@ def _rule(forest: Forest, tree: Tree, path: Path, leaf: int, spelled: Mapping[st
     environment = " ".join(around.get(n, "X") for n in range(min(around), max(around) + 1))
     rule = ", ".join([f"{target} / {environment}", *others])
     padding = " " * (_RULE_WIDTH - width(rule))
-    return f"{rule}{padding}  {state * (scheme.states > 1)}{_leaf_text(forest, leaf)}"
+    return f"{rule}{padding}  {state * (schema.states > 1)}{_leaf_text(forest, leaf)}"
 
 
 def _remaining(values: Sequence[str], answers: Answers) -> list[str]:
@@ -146,19 +146,19 @@ def _matrix(answers: Answers, spelled: Mapping[str, str]) -> str:
     return f"[{' '.join(terms)}]"
 
 
-def _comparison(name: str, ask: Ask, yes: bool) -> str:
+def _comparison(name: str, ask: TreeQuestion, yes: bool) -> str:
     if ask.topic.startswith("up_to_"):
         return f"{name} {'≤' if yes else '>'} {ask.topic.removeprefix('up_to_')}"
     return f"{name} {'=' if yes else '≠'} {_topic(ask, {})}"
 
 
-def _phone(ask: Ask) -> str | None:
+def _phone(ask: TreeQuestion) -> str | None:
     """The value that a question is named after, if it is. The class V does not hold the phone V."""
     name = ask.topic.removeprefix("is_")
     return name if name in ask.conditions[0][1] else None
 
 
-def _topic(ask: Ask, spelled: Mapping[str, str]) -> str:
+def _topic(ask: TreeQuestion, spelled: Mapping[str, str]) -> str:
     if phone := _phone(ask):
         return spelled.get(phone, phone)
     signed = re.sub(r"_?(plus|minus)_([^\W_]+)_?", lambda m: f" {_SIGNS[m[1]]}{m[2]} ", ask.topic)
@@ -167,11 +167,11 @@ def _topic(ask: Ask, spelled: Mapping[str, str]) -> str:
 
 def tree_picture(forest: Forest, trees: list[Tree], spelled: Mapping[str, str]) -> str:
     """Each tree grows to the right, with yes on the same row and no further down."""
-    from sylkdsl.views.scene import ROW, Scene
+    from sylkdsl.views.svg import ROW, SvgCanvas
 
-    scene, y = Scene(), ROW / 2
+    scene, y = SvgCanvas(), ROW / 2
     for root, phones, states in trees:
-        state = f", state {' '.join(states)}" * (forest.scheme.states > 1)
+        state = f", state {' '.join(states)}" * (forest.schema.states > 1)
         scene.text(8, y, _named(phones, spelled) + state, "title")
         above: list[tuple[float, float, float]] = []
         y += ROW
@@ -193,8 +193,8 @@ def tree_picture(forest: Forest, trees: list[Tree], spelled: Mapping[str, str]) 
 def _node_text(forest: Forest, node: int, spelled: Mapping[str, str]) -> str:
     if forest.asked[node] == NONE:
         return _leaf_text(forest, int(forest.following[node]))
-    ask = forest.asks[forest.asked[node]]
-    column = forest.scheme.columns[ask.conditions[0][0]]
+    ask = forest.questions[forest.asked[node]]
+    column = forest.schema.columns[ask.conditions[0][0]]
     if len(ask.conditions) > 1:
         return f"{ask.topic}?"
     if column.offset is None:

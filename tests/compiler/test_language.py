@@ -3,7 +3,7 @@ from pytest import approx
 
 import sylkdsl
 from sylkdsl import Reasoner, WordParser
-from sylkdsl.resources import bundled_specs
+from sylkdsl.support.resources import bundled_specs
 from tests.conftest import ROOT
 
 CV = """

@@ -12,9 +12,9 @@ import pytest
 import soundfile
 
 import sylkdsl
-from sylkdsl.formats import textgrid, trigraphs
+from sylkdsl.corpus import textgrid, trigraphs
 from tests.conftest import CASES
-from tests.speech.conftest import FROGS
+from tests.helpers.speech import FROGS
 
 LABELS = CASES / "labels"
 SEAT = [(0, 0.2, "sil"), (0.2, 0.35, "S"), (0.35, 1.2, "IY1")]
@@ -134,7 +134,7 @@ def test_htks_escapes_in_models_and_questions(sylk):
     Path("q.hed").write_text("QS 'sh' { \"\\312\\203-*\" }\n")
     Path("u.lab").write_text('"\\312\\203-a"\nr\\\\-a\n')
     sylk("tree", "build", "models", "stats", "--questions", "q.hed", "-o", "trees")
-    assert sylkdsl.load_trees("trees").scheme.phones[1:] == ("a", "r\\", "ʃ")
+    assert sylkdsl.load_trees("trees").schema.phones[1:] == ("a", "r\\", "ʃ")
     assert sylkdsl.match("q.hed", "u.lab", "hts").matrix.tolist() == [[1], [0]]
 
 
@@ -151,7 +151,7 @@ def test_the_folders_of_an_mlf_tell_speakers_apart(sylk):
     statistics = sylkdsl.accumulate(
         "english", "corpus", None, sylkdsl.DataOptions(note=notes.append)
     )
-    centres = {statistics.scheme.phones[at] for at in statistics.contexts[:, 2]}
+    centres = {statistics.schema.phones[at] for at in statistics.contexts[:, 2]}
     assert centres == {"OW1", "sil"}
     assert "1 utterance left out for lack of a recording" in notes[0]
     assert "2 recordings left out for lack of labels" in notes[1]

@@ -5,11 +5,12 @@ import pytest
 from pytest import approx
 
 import sylkdsl
-from sylkdsl import Dempster, Reasoner, SylkError, bits
+from sylkdsl import Dempster, Reasoner, SylkError
 from sylkdsl.evidence import dempster, engine, frames
-from sylkdsl.evidence.arrays import Segments, labels_of, tidy
 from sylkdsl.evidence.fitting import fit_priors
 from sylkdsl.evidence.inputs import EvidenceError
+from sylkdsl.support import bits
+from sylkdsl.support.arrays import Segments, labels_of, tidy
 from tests.evidence.test_worked_values import AT_L, AT_M, MA1, MA3, SHARP, masses, reason
 
 RULES = "constrained", "bayes", "dempster"
@@ -191,11 +192,11 @@ def test_a_trace_by_hand():
 @pytest.mark.parametrize(
     ("module", "limit", "needed"),
     [
-        (dempster, "MOST_INTERSECTIONS", 1 + 3 + 3 * 2),
-        (dempster, "MOST_FOCAL_SETS", 4),
-        (dempster, "MOST_FOCAL_BITS", 4 * 4),
-        (frames, "MOST_FRAME", 4),
-        (frames, "MOST_INCIDENCES", 4),
+        (dempster, "MAX_INTERSECTIONS", 1 + 3 + 3 * 2),
+        (dempster, "MAX_FOCAL_SETS", 4),
+        (dempster, "MAX_FOCAL_BITS", 4 * 4),
+        (frames, "MAX_FRAME", 4),
+        (frames, "MAX_INCIDENCES", 4),
     ],
     ids=lambda each: each if isinstance(each, str) else "",
 )
@@ -208,7 +209,7 @@ def test_each_limit_of_dempsters_rule_is_exact(monkeypatch, module, limit, neede
 
 
 def test_a_large_frame_counts_for_more_steps(monkeypatch):
-    monkeypatch.setattr(dempster, "MOST_INTERSECTIONS", 1)
+    monkeypatch.setattr(dempster, "MAX_INTERSECTIONS", 1)
     assert Dempster([[bits.full(4095)]]).width == Dempster([]).width == 1
     with pytest.raises(SylkError, match="steps"):
         Dempster([[bits.full(4096)]])

@@ -10,11 +10,12 @@ from hypothesis import strategies as st
 from pytest import approx
 
 import sylkdsl
-from sylkdsl import Reasoner, bits
-from sylkdsl.formats import network_json
-from sylkdsl.formats.evidence_lines import result_line
-from tests.support import reference
-from tests.support.worlds import Trial, evidence_for, randoms, worlds
+from sylkdsl import Reasoner
+from sylkdsl.evidence import network_json
+from sylkdsl.evidence.json_lines import result_line
+from sylkdsl.support import bits
+from tests.helpers import reference
+from tests.helpers.worlds import Trial, evidence_for, randoms, worlds
 
 RULES = ["constrained", "bayes", "dempster"]
 rules = st.sampled_from(RULES)

@@ -6,7 +6,7 @@ from pytest import approx
 
 import sylkdsl
 from sylkdsl import Dempster, Reasoner, SylkError, TotalConflict
-from sylkdsl.resources import bundled_specs
+from sylkdsl.support.resources import bundled_specs
 
 MA1 = {"ma1": {"A": 0.3, "B": 0.3, "CD": 0.4}}
 MA3 = {"ma3": {"AC": 0.5, "BD": 0.5}}

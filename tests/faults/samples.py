@@ -9,7 +9,7 @@ import soundfile
 
 from tests.conftest import ROOT
 
-STORED = ROOT / "tests/formats"
+STORED = ROOT / "tests/releases/small"
 
 
 class Sample(NamedTuple):

@@ -5,7 +5,7 @@ from hypothesis import given, note, settings
 
 from tests.faults import damage
 from tests.faults.samples import ARCHIVES, SAMPLES, TEXTS
-from tests.support.worlds import randoms
+from tests.helpers.worlds import randoms
 
 
 @pytest.mark.parametrize("name", SAMPLES)

@@ -6,7 +6,7 @@ from pathlib import Path
 import pytest
 
 from tests.faults.samples import TEXTS
-from tests.formats.test_files import WAYS
+from tests.support.test_files import WAYS
 
 SPACED = {
     "stray spaces": lambda text: text.replace("\n", "  \n").encode(),

@@ -3,7 +3,7 @@ from pathlib import Path
 
 import pytest
 
-from sylkdsl.questions.findings import SEVERITIES
+from sylkdsl.questions.audit.findings import SEVERITIES
 from tests.conftest import ROOT
 
 

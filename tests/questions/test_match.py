@@ -9,7 +9,7 @@ from hypothesis import strategies as st
 
 import sylkdsl
 from sylkdsl.questions.dialects import Written, globs, regex
-from sylkdsl.questions.matching import Matcher
+from sylkdsl.questions.matching import QuestionMatcher
 
 SAMPLES = [
     ("merlin/questions-radio_dnn_416.hed", "hts"),
@@ -40,7 +40,7 @@ def test_the_matrix_is_nnmnkwiis(data, peer_job, hed, labels):
 
 @given(LABELS, st.lists(st.text("*?-+a1é", min_size=1, max_size=6), min_size=8, max_size=8))
 def test_hts_matches_whole_names_byte_by_byte(labels, patterns):
-    found = Matcher([Written("q", (each,), 1) for each in patterns], "hts").match(labels)
+    found = QuestionMatcher([Written("q", (each,), 1) for each in patterns], "hts").match(labels)
     assert found.tolist() == [
         [fnmatchcase(x.encode(), p.encode()) for p in patterns] for x in labels
     ]
@@ -57,7 +57,9 @@ def test_a_number_is_the_first_that_a_search_finds(labels, sides, dialect):
     questions = [Written("n", (rf"{before}(\d+){after}",), 1, True) for before, after in sides]
     searches = [re.compile(regex(globs(each, dialect)[0])).search for each in questions]
     expected = [[float((search(label) or (0, -1))[1]) for search in searches] for label in labels]
-    assert Matcher(questions, dialect).match(labels).tolist() == np.float32(expected).tolist()
+    assert (
+        QuestionMatcher(questions, dialect).match(labels).tolist() == np.float32(expected).tolist()
+    )
 
 
 @pytest.mark.parametrize(

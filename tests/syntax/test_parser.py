@@ -5,13 +5,13 @@ from hypothesis import strategies as st
 from hypothesis.extra.lark import from_lark
 
 import sylkdsl
-from sylkdsl.diagnostics import Source
-from sylkdsl.resources import bundled_specs
+from sylkdsl.support.diagnostics import Source
+from sylkdsl.support.resources import bundled_specs
 from sylkdsl.syntax import tables
 from sylkdsl.syntax.parser import parse
 from sylkdsl.views.diagnostics import rendered
 from tests.conftest import ROOT
-from tests.support.worlds import randoms
+from tests.helpers.worlds import randoms
 
 SAMPLES = [bundled_specs()[name].read_text("utf-8") for name in ("abcd", "lmn", "toy")]
 SAMPLES += [path.read_text("utf-8") for path in sorted(ROOT.glob("examples/*sketch.sylk"))]

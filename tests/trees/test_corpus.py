@@ -11,10 +11,10 @@ import numpy as np
 import pytest
 
 import sylkdsl
-from sylkdsl.jobs.accumulate import context_maker
+from sylkdsl.trees.accumulate import context_maker
 from sylkdsl.trees.statistics import add
 from tests.conftest import ROOT
-from tests.speech.conftest import SYNTHETIC
+from tests.helpers.speech import SYNTHETIC
 
 LEXICON = "bring B R IH1 NG\nme M IY1\na AH0\nclean K L IY1 N\nspoon S P UW1 N\nand AE1 N D\n"
 LEXICON += "cup K AH1 P\nof AH1 V\nmilk M IH1 L K\n"
@@ -70,7 +70,7 @@ def test_separate_runs_add_up(statistics, tmp_path):
             sylkdsl.accumulate("english", tmp_path / name, "syllabic"), tmp_path / f"{name}.stats"
         )
         parts.append(tmp_path / f"{name}.stats")
-    total = sylkdsl.load_statistics(*parts).recoded(statistics.scheme).pooled()
+    total = sylkdsl.load_statistics(*parts).recoded(statistics.schema).pooled()
     assert np.array_equal(total.contexts, statistics.contexts)
     assert np.allclose(total.moments, statistics.moments)
 
@@ -157,7 +157,7 @@ def test_tied_states_beat_monophones_and_back_off(data):
 
 
 def test_version_1_files_open():
-    folder = ROOT / "tests/formats"
+    folder = ROOT / "tests/releases/small"
     statistics, forest = (
         sylkdsl.load_statistics(folder / "statistics-v1.zip"),
         sylkdsl.load_trees(folder / "trees-v1.zip"),

@@ -10,19 +10,20 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 import sylkdsl
-from sylkdsl import Growth, grow, parallel
+from sylkdsl import Growth, grow
+from sylkdsl.support import parallel
 from sylkdsl.trees import kernels
 from sylkdsl.trees.clustering import clustered_asks
-from sylkdsl.trees.forest import NONE, Ask, Root
+from sylkdsl.trees.forest import NONE, Root, TreeQuestion
 from sylkdsl.trees.hmm import viterbi
-from sylkdsl.trees.scheme import EDGE, window
+from sylkdsl.trees.schema import EDGE, window
 from sylkdsl.trees.statistics import Statistics, add, log_likelihoods, sparsity, totals
 
 LEFT, RIGHT = 1, 3
 
 
 def ask(column, values):
-    return Ask("".join(values), ((column, frozenset(values)),))
+    return TreeQuestion("".join(values), ((column, frozenset(values)),))
 
 
 def on_left(**frames):
@@ -35,9 +36,9 @@ def grown(statistics, sets, **growth):
 
 
 def discrete(**counts):
-    scheme = evolve(window(range(-1, 1), [EDGE, "a", *counts], 1, ""), outcomes=("x", "y"))
+    schema = evolve(window(range(-1, 1), [EDGE, "a", *counts], 1, ""), outcomes=("x", "y"))
     contexts = np.array([[0, 2 + at, 1] for at in range(len(counts))], np.int32)
-    return Statistics(scheme, contexts, np.array([[sum(c), *c] for c in counts.values()], float))
+    return Statistics(schema, contexts, np.array([[sum(c), *c] for c in counts.values()], float))
 
 
 def world(seed, phones=6, size=3):
@@ -54,7 +55,7 @@ def world(seed, phones=6, size=3):
         ask(column, random.choice(names, random.integers(1, phones)).tolist())
         for column in (LEFT, RIGHT) * 6
     ]
-    asks += [ask(0, ["1"]), Ask("both", asks[0].conditions + asks[1].conditions)]
+    asks += [ask(0, ["1"]), TreeQuestion("both", asks[0].conditions + asks[1].conditions)]
     return sylkdsl.gather(observed, 0.3), asks, [Root(("p0",), shared=True), Root(("p1",))]
 
 
@@ -144,7 +145,7 @@ def test_merging_joins_leaves_that_no_question_could():
 def test_clustering_finds_a_class_and_names_it_after_the_declared_one():
     means = {"m": 0, "n": 1, "l": 2, "p": 30, "t": 31}
     statistics = sylkdsl.gather((f"p-{c}", 1, np.c_[[x - 1, x + 1]]) for c, x in means.items())
-    declared = [Ask("nasal", ((LEFT, frozenset("mn")),))]
+    declared = [TreeQuestion("nasal", ((LEFT, frozenset("mn")),))]
     found = {
         a.topic: a.conditions[0]
         for a in clustered_asks(statistics, declared, [Root((p,)) for p in means])[::-1]
@@ -166,19 +167,19 @@ def test_seen_rare_and_unseen():
 
 def plain_best_first(statistics, asks, roots, leaves):
     """The paper's outline, with nothing left out for speed."""
-    scheme, contexts = statistics.scheme, statistics.contexts
-    first = contexts[:, scheme.centre] == scheme.phones.index("p0")
+    schema, contexts = statistics.schema, statistics.contexts
+    first = contexts[:, schema.centre] == schema.phones.index("p0")
     nodes = [first, ~first & (contexts[:, 0] == 0), ~first & (contexts[:, 0] == 1)]
 
     def fit(rows):
         pooled = statistics.moments[rows].sum(axis=0, keepdims=True)
-        return log_likelihoods(scheme, pooled, pooled)[0]
+        return log_likelihoods(schema, pooled, pooled)[0]
 
     while len(nodes) < leaves:
         splits = [
             (fit(rows & yes) + fit(rows & ~yes) - fit(rows), at, yes)
             for (at, rows), yes in product(
-                enumerate(nodes), [a.answers(scheme, contexts) for a in asks]
+                enumerate(nodes), [a.answers(schema, contexts) for a in asks]
             )
             if (rows & yes).any() and (rows & ~yes).any()
         ]
@@ -211,7 +212,7 @@ def test_moments_are_conserved_and_no_split_loses(seed, merge, least):
     assert forest.score(statistics) - stumps.score(statistics) == pytest.approx(
         forest.gain_per_frame
     )
-    every = list(product(statistics.scheme.phones, ["p0", "p1"], statistics.scheme.phones))
+    every = list(product(statistics.schema.phones, ["p0", "p1"], statistics.schema.phones))
     assert {leaf for each in forest.tied(every) for leaf in each} == set(range(forest.leaves))
 
 
@@ -219,7 +220,7 @@ def test_moments_are_conserved_and_no_split_loses(seed, merge, least):
 def test_neither_order_nor_threads_change_the_tree(seed, cores):
     statistics, asks, roots = world(seed)
     order = np.random.default_rng(seed).permutation(len(statistics.contexts))
-    shuffled = Statistics(statistics.scheme, statistics.contexts[order], statistics.moments[order])
+    shuffled = Statistics(statistics.schema, statistics.contexts[order], statistics.moments[order])
     first = grow(statistics, asks, roots, Growth(max_leaves=20))
     with pytest.MonkeyPatch.context() as patch:
         patch.setattr(parallel, "CORES", cores)
@@ -235,7 +236,7 @@ def test_merging_always_takes_the_cheapest_pair(seed):
 
     def loss(a, b):
         rows = np.array([clusters[a], clusters[b], clusters[a] + clusters[b]])
-        return log_likelihoods(statistics.scheme, rows, rows) @ [1, 1, -1]
+        return log_likelihoods(statistics.schema, rows, rows) @ [1, 1, -1]
 
     for kept, joined, lost in kernels.agglomerate(statistics.moments[:7], 0, 0.3, np.inf):
         assert lost == pytest.approx(min(loss(a, b) for a in clusters for b in clusters if a < b))
@@ -248,7 +249,7 @@ def test_statistics_with_other_phones_add_up():
         add([on_left(t=[1], p=[2]), on_left(k=[3], t=[4])]),
         on_left(p=[2], t=[1, 4], k=[3]),
     )
-    assert np.array_equal(total.moments, expected.recoded(total.scheme).pooled().moments)
+    assert np.array_equal(total.moments, expected.recoded(total.schema).pooled().moments)
     with pytest.raises(sylkdsl.SylkError, match="different contexts: L-C and L-C\\+R"):
         add([total, world(0)[0]])
 

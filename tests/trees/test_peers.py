@@ -11,8 +11,8 @@ import numpy as np
 import pytest
 
 import sylkdsl
-from sylkdsl.formats.mmf import _Parser
-from tests.support.kaldi_tree import kaldi_leaves
+from sylkdsl.trees.toolkits.mmf import _Parser
+from tests.helpers.kaldi_tree import kaldi_leaves
 
 KALDI = "--questions", "questions.int", "--max-leaves", 500, "--no-merge", "-o", "trees"
 
@@ -65,10 +65,10 @@ def test_text_statistics_and_compiled_questions_read_alike(kaldi, sylk):
     binary, text = (sylkdsl.load_statistics(name) for name in ("treeacc", "text"))
     assert np.array_equal(binary.contexts, text.contexts)
     assert np.allclose(binary.moments, text.moments, rtol=1e-5)
-    plain = sylkdsl.plan_trees(binary, questions="questions.int").asks
+    plain = sylkdsl.plan_trees(binary, questions="questions.int").questions
     for form in ("true", "false"):
         kaldi(f"compile-questions --binary={form} topo questions.int qst")
-        assert sylkdsl.plan_trees(binary, questions="qst").asks == plain
+        assert sylkdsl.plan_trees(binary, questions="qst").questions == plain
 
 
 def test_context_independent_phones_and_empty_records(kaldi, sylk):
@@ -147,4 +147,4 @@ def test_mixtures_and_shared_states_are_pooled(tmp_path):
     (tmp_path / "stats").write_text(' 1 "sil" 3 10.0\n 2 "sp" 3 10.0\n')
     statistics = sylkdsl.load_statistics(tmp_path / "mmf", tmp_path / "stats")
     assert statistics.moments.tolist() == [[5, 10, 45]] * 2
-    assert statistics.scheme.features == "<VECSIZE> 1 <MFCC_E>"
+    assert statistics.schema.features == "<VECSIZE> 1 <MFCC_E>"

@@ -13,7 +13,7 @@ import pytest
 
 import sylkdsl
 from tests.conftest import CASES, RELEASE, ROOT
-from tests.support.kaldi_tree import kaldi_leaves
+from tests.helpers.kaldi_tree import kaldi_leaves
 
 TREES, STATISTICS = RELEASE / "trees.zip", RELEASE / "statistics.zip"
 QUESTIONS = CASES / "questions"
@@ -30,12 +30,12 @@ def write_table(path, phones):
 @pytest.mark.parametrize("flags", [["--phones", "exp/phones.txt", "-o", "tree"], ["-o", "exp"]])
 def test_a_kaldi_tree_is_numbered_as_the_recipe_is(sylk, program, ending, flags):
     trees, statistics = sylkdsl.load_trees(TREES), sylkdsl.load_statistics(STATISTICS)
-    phones = trees.scheme.phones[:0:-1]
+    phones = trees.schema.phones[:0:-1]
     numbers = write_table("exp/phones.txt", [p + e for p in phones for e in ("", "_B", "_E")])
     sylk("tree", "export", TREES, "--to", "kaldi", *flags)
     path = "tree" if "tree" in flags else "exp/tree"
     contexts = statistics.contexts[statistics.contexts.min(axis=1) >= 0]
-    renumbered = np.array([numbers.get(phone + ending, 0) for phone in trees.scheme.phones])
+    renumbered = np.array([numbers.get(phone + ending, 0) for phone in trees.schema.phones])
     theirs = np.column_stack([contexts[:, 0], renumbered[contexts[:, 1:]]])
     assert np.array_equal(kaldi_leaves(path, theirs), trees.leaves_of(contexts))
     said = subprocess.check_output([program("tree-info"), path], text=True)
@@ -57,7 +57,7 @@ def test_numbered_questions_are_read_by_their_own_table(sylk, table):
     assert "has phones by number" in sylk(*line, status=1).stderr
     write_table(table, ["N", "M"])
     sylk(*line, *(["--phones", table] if table == "table.txt" else []))
-    assert "{M N}" in {ask.topic for ask in sylkdsl.load_trees("trees").asks}
+    assert "{M N}" in {ask.topic for ask in sylkdsl.load_trees("trees").questions}
 
 
 def write_treeacc(path, seed):
@@ -100,7 +100,7 @@ def test_names_may_be_given_to_statistics_that_were_added_without_them(sylk):
     write_treeacc("train", 0)
     sylk("tree", "stats", "train", "-o", "sum")
     write_table("lang/phones.txt", "abcdefgh")
-    assert sylkdsl.load_statistics("sum", phones="lang/phones.txt").scheme.phones[8] == "h"
+    assert sylkdsl.load_statistics("sum", phones="lang/phones.txt").schema.phones[8] == "h"
     shutil.copy("train", "lang")
     assert "only some" in sylk("tree", "stats", "train", "lang/train", status=1).stderr
 

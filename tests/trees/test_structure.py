@@ -11,8 +11,8 @@ import sylkdsl
 from sylkdsl import Growth, SylkError, grow
 from sylkdsl.trees import baselines, clustering, growth, hmm, kernels
 from sylkdsl.trees.clustering import clustered_asks
-from sylkdsl.trees.forest import NONE, Ask, Root
-from sylkdsl.trees.scheme import ABSENT, EDGE, Column, Scheme, states_column, window
+from sylkdsl.trees.forest import NONE, Root, TreeQuestion
+from sylkdsl.trees.schema import ABSENT, EDGE, Column, ContextSchema, states_column, window
 from sylkdsl.trees.statistics import Statistics, add, log_likelihoods, sort_keys, sparsity
 from tests.trees.test_growth import (
     LEFT,
@@ -45,33 +45,33 @@ def around(contexts):
     ],
 )
 def test_a_label_is_read_and_written_as_htk_does(label, values):
-    scheme = window(range(-2, 3), [EDGE, "ax-h"], 1, "")
-    assert (scheme.read(label), scheme.written(values.split())) == (values.split(), label)
+    schema = window(range(-2, 3), [EDGE, "ax-h"], 1, "")
+    assert (schema.read(label), schema.written(values.split())) == (values.split(), label)
 
 
 def test_a_label_with_other_fields_and_wider_windows():
     columns = states_column(1), Column("C", (EDGE, "a"), 0), Column("n", ("1",))
-    scheme = Scheme(columns, ("<", "/A:", ">"), "")
-    assert (scheme.read("<a/A:1A>"), scheme.written(["a", "1"])) == (["a", "1A"], "<a/A:1>")
+    schema = ContextSchema(columns, ("<", "/A:", ">"), "")
+    assert (schema.read("<a/A:1A>"), schema.written(["a", "1"])) == (["a", "1A"], "<a/A:1>")
     with pytest.raises(SylkError, match="of the form <C/A:n>"):
-        scheme.read("a")
+        schema.read("a")
     wide = window(range(-3, 4), [EDGE], 2, "")
     assert wide.written([each.name for each in wide.columns[1:]]) == "LLL^LL^L-C+R=RR=RRR"
     assert wide.columns[0].values == ("1", "2")
 
 
 def test_an_unknown_phone_is_named_with_its_alphabet():
-    scheme = window(range(1), [EDGE, "AH", "T"], 1, "")
+    schema = window(range(1), [EDGE, "AH", "T"], 1, "")
     with pytest.raises(SylkError, match=r"`q`\. The choices are `AH` and `T`\.$"):
-        scheme.require_phone("q")
+        schema.require_phone("q")
     with pytest.raises(SylkError, match="`q`, in the alphabet `arpabet`"):
-        evolve(scheme, alphabet="arpabet").require_phone("q")
+        evolve(schema, alphabet="arpabet").require_phone("q")
 
 
 def test_gathering_counts_frames_and_marks_phones_without_context():
     found = sylkdsl.gather([("s^p-a+t", 2, [[1, 2], [3, 4]]), ("a", 1, [5, 6]), ("sil", 1, [0, 0])])
-    assert found.scheme.features == "2 dimensions"
-    assert found.scheme.phones == (EDGE, "a", "p", "s", "sil", "t")
+    assert found.schema.features == "2 dimensions"
+    assert found.schema.phones == (EDGE, "a", "p", "s", "sil", "t")
     rows = dict(zip(map(tuple, found.contexts.tolist()), found.moments.tolist(), strict=True))
     assert rows == {
         (1, 3, 2, 1, 5): [2, 4, 6, 10, 20],
@@ -110,10 +110,10 @@ def test_keys_sort_as_their_contexts_do(highest, columns):
 
 def test_discrete_statistics_add_up_by_label_and_score_with_one_more_of_each():
     other = discrete(p=(3, 1))
-    other = evolve(other, scheme=evolve(other.scheme, outcomes=("y", "z")))
+    other = evolve(other, schema=evolve(other.schema, outcomes=("y", "z")))
     total = add([discrete(p=(2, 5)), other])
-    assert (total.scheme.outcomes, total.moments.tolist()) == (("x", "y", "z"), [[11, 2, 8, 1]])
-    score = log_likelihoods(total.scheme, total.moments, np.array([[3, 1, 0, 2]]))
+    assert (total.schema.outcomes, total.moments.tolist()) == (("x", "y", "z"), [[11, 2, 8, 1]])
+    score = log_likelihoods(total.schema, total.moments, np.array([[3, 1, 0, 2]]))
     assert score == approx(log(3 / 14) + 2 * log(2 / 14))
     assert grown(discrete(p=(2, 5)), []).score(other) == approx((3 * log(6 / 10) + log(1 / 10)) / 4)
     assert sparsity(discrete(p=(9, 1), t=(9, 0))) == (19, 2, 1, 10, 0)
@@ -123,13 +123,13 @@ def test_statistics_of_other_kinds_do_not_add_up():
     one = spread(p_a=0)
 
     def changed(statistics=one, **fields):
-        return evolve(statistics, scheme=evolve(statistics.scheme, **fields))
+        return evolve(statistics, schema=evolve(statistics.schema, **fields))
 
-    assert add([one, changed(alphabet="ipa", floor=0.5)]).scheme.floor == 0.5
+    assert add([one, changed(alphabet="ipa", floor=0.5)]).schema.floor == 0.5
     with pytest.raises(SylkError, match="alphabet: ipa and timit"):
         add([changed(alphabet="ipa"), changed(alphabet="timit")])
     two = around({("p-a", 2): 0})
-    assert add([one, two]).scheme.states == 2
+    assert add([one, two]).schema.states == 2
     with pytest.raises(SylkError, match="have 1 and 2 states"):
         add([changed(label="biphone"), two])
 
@@ -155,7 +155,7 @@ def test_paths_earnings_and_lookup_tell_the_same_tree():
     fits = [n * log(1 + np.var([0, 4, 100, 300][:n])) for n in (1, 2, 3, 4)]
     gains = {name: share * fits[-1] for (name, _), _, share in forest.earnings()}
     assert gains == approx(dict(zip("pkb", np.diff(fits), strict=True)))
-    assert [(a.name(forest.scheme), n) for a, n, _ in forest.earnings()] == [
+    assert [(a.name(forest.schema), n) for a, n, _ in forest.earnings()] == [
         ("L-k", 1),
         ("L-b", 1),
         ("L-p", 1),
@@ -180,10 +180,10 @@ def test_roots_states_and_phones_without_data():
     )
     assert forest.models[3] == approx([1, 3, 15])
     assert grow(around(contexts | {("a+t", 1): 0}), [], roots, Growth()).edges
-    labelled = evolve(statistics, scheme=evolve(statistics.scheme, label="triphone"))
+    labelled = evolve(statistics, schema=evolve(statistics.schema, label="triphone"))
     assert grow(labelled, [], roots, Growth()).states_of("a") == 3
-    moves = evolve(statistics.scheme, transitions={"i": np.eye(5).tolist()})
-    assert grow(evolve(statistics, scheme=moves), [], roots, Growth()).states_of("i") == 3
+    moves = evolve(statistics.schema, transitions={"i": np.eye(5).tolist()})
+    assert grow(evolve(statistics, schema=moves), [], roots, Growth()).states_of("i") == 3
 
 
 @pytest.mark.parametrize(
@@ -243,7 +243,7 @@ def test_of_equal_questions_the_first_on_the_leftmost_field_wins():
 
 def test_a_position_that_some_context_lacks_is_not_asked():
     statistics = around({("p-a", 1): 0, ("t-a", 1): 9, ("sil", 1): 50})
-    compound = Ask("both", ask(LEFT, "p").conditions + ask(2, "a").conditions)
+    compound = TreeQuestion("both", ask(LEFT, "p").conditions + ask(2, "a").conditions)
     asks, roots = [ask(LEFT, "p"), compound], [Root(("a", "sil"))]
     assert grow(statistics, asks, roots, Growth(min_gain=0)).leaves == 1
     forest = grow(statistics, [*asks, ask(2, "a")], roots, Growth(min_gain=0))
@@ -332,7 +332,7 @@ def test_a_path_may_take_or_leave_each_optional_stretch(monkeypatch):
         total, found = hmm.viterbi(forest, leaves, np.c_[frames], optional)
         fits = [normal(x, 0, 4) if x < 9 else normal(x, 50, 9) for x in frames]
         assert (found.tolist(), total) == ([*path], approx(sum(fits) + len(frames) * log(0.25)))
-    monkeypatch.setattr(hmm, "MOST_CELLS", 12)
+    monkeypatch.setattr(hmm, "MAX_CELLS", 12)
     assert len(hmm.viterbi(forest, leaves, np.zeros((2, 1)), optional)[1]) == 2
     with pytest.raises(SylkError, match="the limit"):
         hmm.viterbi(forest, leaves, np.zeros((3, 1)), optional)
@@ -377,7 +377,7 @@ def test_the_strongest_waiting_split_is_always_next(seed, leaves):
 def test_pruning_finds_the_best_subtree(seed):
     statistics, asks, roots = world(seed, size=1)
     halves = [
-        Statistics(statistics.scheme, statistics.contexts[at::2], statistics.moments[at::2])
+        Statistics(statistics.schema, statistics.contexts[at::2], statistics.moments[at::2])
         for at in (0, 1)
     ]
     full = grow(halves[0], asks, roots, Growth(min_gain=0, merge=False))
@@ -389,7 +389,7 @@ def test_pruning_finds_the_best_subtree(seed):
             each.moments[found.get(node, [])].sum(axis=0, keepdims=True)
             for each, found in zip(halves, rows, strict=True)
         )
-        own = np.array([log_likelihoods(full.scheme, model, data)[0], 1])
+        own = np.array([log_likelihoods(full.schema, model, data)[0], 1])
         if full.asked[node] == NONE:
             return own
         below = best(full.following[node]) + best(full.following[node] + 1)
@@ -427,7 +427,7 @@ def test_a_phone_with_one_neighbour_has_a_context():
 def test_a_value_that_was_never_seen_answers_no():
     columns = states_column(1), Column("C", (EDGE, "a"), 0), Column("n", ("1", "2"))
     statistics = Statistics(
-        Scheme(columns, ("", "@", ""), "", 0.01),
+        ContextSchema(columns, ("", "@", ""), "", 0.01),
         np.array([[0, 1, 0], [0, 1, 1]], np.int32),
         spread(p_a=0, t_a=9).moments,
     )

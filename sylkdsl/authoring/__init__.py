@@ -1,0 +1,1 @@
+"""Help with writing a spec: starting, importing, showing, comparing and compiling one."""

@@ -1,0 +1,1 @@
+"""Training a spec's tests, and classifying, evaluating and explaining with them."""

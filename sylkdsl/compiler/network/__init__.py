@@ -1,0 +1,1 @@
+"""The stages for refinements, combinations, priors, tests and processes."""

@@ -1,0 +1,1 @@
+"""The stages for phones, alphabets, classes, constituents and the shape of the syllable."""

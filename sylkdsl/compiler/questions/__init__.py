@@ -1,0 +1,1 @@
+"""The stages for labels, and the questions asked of them."""

@@ -1,1 +1,0 @@
-"""One module for each outside format, and the only code that opens files."""

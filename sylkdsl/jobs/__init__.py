@@ -1,1 +1,0 @@
-"""What the commands do, as library calls: each joins files, the compiler and the model."""

@@ -1,1 +1,0 @@
-"""Classifiers, training and evaluation. What is learned is plain arrays."""

@@ -1,0 +1,1 @@
+"""What each question of a file asks, and what is wrong with it."""

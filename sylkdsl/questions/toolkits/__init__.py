@@ -1,0 +1,1 @@
+"""Question sets, as each toolkit takes them."""

@@ -1,0 +1,20 @@
+"""What every question-set format gives back."""
+
+from typing import NamedTuple
+
+from sylkdsl.questions.symbols import Renaming
+from sylkdsl.support.files import lines
+from sylkdsl.support.wording import in_prose
+
+
+class Export(NamedTuple):
+    files: dict[str, str]
+    notes: list[str]
+    """What the user must know before using the files."""
+
+    def list_renamed(self, symbols: Renaming, file: str) -> None:
+        if symbols.renamed:
+            pairs = sorted(symbols.renamed.items())
+            self.files[file] = lines([f"{old} {new}" for old, new in pairs])
+            changes = in_prose([f"{old} as {new}" for old, new in pairs], most=4)
+            self.notes.append(f"your labels must spell {changes}; see {file}")

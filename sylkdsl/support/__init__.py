@@ -1,0 +1,1 @@
+"""What every subject uses: sets, arrays, wording, errors, files, the cache and the cores."""

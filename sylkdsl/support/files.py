@@ -1,0 +1,121 @@
+"""Reading text as people save it, and writing so that no file is ever half there."""
+
+import hashlib
+import os
+from collections.abc import Callable, Iterable, Iterator
+from contextlib import contextmanager
+from json import JSONEncoder, detect_encoding
+from pathlib import Path
+from threading import get_ident
+from typing import BinaryIO
+
+from sylkdsl.support.errors import SylkError
+from sylkdsl.support.wording import normalise
+
+MAX_TEXT_BYTES = 2_000_000_000
+
+type Content = str | bytes | Iterable[str]
+
+json_text = JSONEncoder(ensure_ascii=False, check_circular=False).encode
+
+
+def existing(path: Path) -> Path:
+    if not os.path.exists(path):  # noqa: PTH110 - unlike Path.exists, it never raises
+        raise SylkError(f"there is no file or folder {path}")
+    return path
+
+
+def read_bytes(path: Path, most_bytes: int = MAX_TEXT_BYTES) -> bytes:
+    try:
+        if (size := existing(path).stat().st_size) <= most_bytes:
+            with path.open("rb") as stream:
+                # A pipe or a device has no size until it is read.
+                size = len(data := stream.read(-1 if path.is_file() else most_bytes + 1))
+    except (OSError, ValueError) as error:
+        raise SylkError(f"cannot read {path}: {getattr(error, 'strerror', error)}") from None
+    if size > most_bytes:
+        raise SylkError(f"{path} is larger than {most_bytes:,} bytes, the limit")
+    return data
+
+
+def read_text(path: Path, most_bytes: int = MAX_TEXT_BYTES) -> str:
+    return decode(read_bytes(path, most_bytes), str(path))
+
+
+def decode(data: bytes, name: str) -> str:
+    """Text with `\\n` line ends."""
+    try:
+        # The standard library tells UTF-8, -16 and -32 apart. Older encodings can only be guessed.
+        text = data.decode(detect_encoding(data))
+    except UnicodeDecodeError as error:
+        line = data.count(b"\n", 0, error.start) + 1
+        raise SylkError(f"{name}:{line}: this is not Unicode text. Save it as UTF-8") from None
+    return with_plain_line_ends(text)
+
+
+def with_plain_line_ends(text: str) -> str:
+    """Each is `\\n`, whichever system's it was."""
+    return text.replace("\r\n", "\n").replace("\r", "\n")
+
+
+def read_rows(
+    path: Path, split: Callable[[str], list[str]] = str.split
+) -> list[tuple[int, list[str]]]:
+    """The number and the words of each line that has any."""
+    numbered = enumerate(normalise(read_text(path)).split("\n"), 1)
+    return [(number, words) for number, line in numbered if (words := split(line))]
+
+
+@contextmanager
+def replacing(path: Path, approve: Callable[[Path], None] = lambda _: None) -> Iterator[BinaryIO]:
+    """A stream whose content replaces the file, whatever that holds. Results go through `outputs`.
+
+    `approve` is shown the whole temporary file, and may raise to keep the old one. A file that is
+    replaced keeps its permissions, and a link to it stays a link.
+    """
+    target = Path(os.path.realpath(path))
+    temporary = target.parent / f".{target.name}.{os.getpid()}-{get_ident()}.tmp"
+    try:
+        if path.exists() and not path.is_file():
+            with path.open("wb") as stream:  # a pipe or a device
+                yield stream
+            return
+        path.parent.mkdir(parents=True, exist_ok=True)
+        try:
+            with temporary.open("wb") as stream:
+                if target.exists():
+                    temporary.chmod(target.stat().st_mode)
+                yield stream
+            approve(temporary)
+            temporary.replace(target)
+        finally:
+            temporary.unlink(missing_ok=True)
+    except OSError as error:
+        raise SylkError(f"cannot write {path}: {error.strerror}") from None
+
+
+def write_file(path: Path, content: Content) -> None:
+    """Replace a file, whatever it holds: for edits in place, which the user has asked for."""
+    with replacing(path) as stream:
+        stream.writelines(encoded(content))
+
+
+def encoded(content: Content) -> Iterator[bytes]:
+    """As UTF-8. A byte of a file's name that is not UTF-8 is written as an escape."""
+    for piece in [content] if isinstance(content, str | bytes) else content:
+        yield piece.encode(errors="backslashreplace") if isinstance(piece, str) else piece
+
+
+def file_digest(path: Path) -> str:
+    """The SHA-256 of a file's content, in hexadecimal."""
+    with path.open("rb") as stream:
+        return hashlib.file_digest(stream, "sha256").hexdigest()
+
+
+def require_version(found: int, known: int, name: object) -> None:
+    if found > known:
+        raise SylkError(f"{name} has format version {found}; it needs a newer sylk")
+
+
+def lines(rows: list[str]) -> str:
+    return "\n".join([*rows, ""])

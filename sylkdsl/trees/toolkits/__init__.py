@@ -1,0 +1,1 @@
+"""Statistics and trees, as Kaldi and HTK keep them."""
