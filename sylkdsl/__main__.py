@@ -1,3 +1,5 @@
+"""`python -m sylkdsl` is the `sylk` command."""
+
 from sylkdsl.cli import main
 
 if __name__ == "__main__":

@@ -2,23 +2,27 @@
 
 import sys
 from pathlib import Path
-from typing import TYPE_CHECKING
 
 import click
 
-from sylkdsl.cli.common import (
+import sylkdsl
+from sylkdsl.cli.options import (
     PATH,
     SPEC,
     alphabet_option,
     best_option,
     confidence_option,
     json_option,
-    say,
 )
+from sylkdsl.cli.printing import say
 from sylkdsl.support.errors import SylkError
-
-if TYPE_CHECKING:
-    from sylkdsl.evidence.engine import Rule
+from sylkdsl.support.files import decode, read_text
+from sylkdsl.support.wording import in_prose
+lazy from sylkdsl.compiler.networks import reason_over
+lazy from sylkdsl.evidence.engine import Rule
+lazy from sylkdsl.evidence.json_lines import result_line
+lazy from sylkdsl.evidence.reasoner import Reasoner
+lazy from sylkdsl.views.results import result_lines
 
 
 @click.command()
@@ -61,24 +65,21 @@ def reason(
     Example: sylk reason abcd evidence.jsonl --trace
     A line:  {"ma1": {"A": 0.3, "B": 0.3, "CD": 0.4}}
     """
-    from sylkdsl.compiler.networks import load_network, reason_over
-    from sylkdsl.evidence.json_lines import result_line
-    from sylkdsl.evidence.reasoner import Reasoner
-    from sylkdsl.support.files import decode, read_text
-    from sylkdsl.support.wording import in_prose
-    from sylkdsl.views.results import result_lines
-
-    reasoner = Reasoner(load_network(spec, alphabet), rule, likelihoods=likelihoods)
-    name = "<stdin>" if str(evidence) == "-" else str(evidence)
-    text = decode(sys.stdin.buffer.read(), name) if str(evidence) == "-" else read_text(evidence)
+    reasoner = Reasoner(sylkdsl.load_network(spec, alphabet), rule, likelihoods=likelihoods)
+    if str(evidence) == "-":
+        name = "<stdin>"
+        text = decode(sys.stdin.buffer.read(), name)
+    else:
+        name = str(evidence)
+        text = read_text(evidence)
     conflicts = []
     for line, result in reason_over(reasoner, text, name):
-        conflicts += [str(line)] * bool(result.conflicting_tests)
+        if result.conflicting_tests:
+            conflicts.append(str(line))
         if as_json:
             sys.stdout.write(result_line(result, best, confidence, trace))
         else:
             say([f"line {line}", *result_lines(result, cells, best, confidence, trace), ""])
     if conflicts:
-        raise SylkError(
-            f"{name}: total conflict on line{'s' * (len(conflicts) > 1)} {in_prose(conflicts)}"
-        )
+        noun = "lines" if len(conflicts) > 1 else "line"
+        raise SylkError(f"{name}: total conflict on {noun} {in_prose(conflicts)}")

@@ -1,30 +1,37 @@
 """Commands on question files and full-context labels."""
 
+from collections.abc import Sequence
 from pathlib import Path
-from typing import Any
 
 import click
 
-from sylkdsl.cli.common import (
+import sylkdsl
+from sylkdsl.cli.groups import InOrder
+from sylkdsl.cli.options import (
     PATH,
     SPEC,
-    InOrder,
     all_option,
     alphabet_option,
     data_options,
+    grouped,
     json_option,
-    note,
-    output_file,
-    overwrite,
-    phone_tier,
-    say,
-    say_json,
+    overwrite_option,
+    split_list,
+    tier_options,
     together,
-    word_tier,
 )
-lazy from sylkdsl.questions import match as question_files
+from sylkdsl.cli.printing import note, say, say_json
+lazy from sylkdsl.corpus.options import DataOptions
+lazy from sylkdsl.questions.audit.findings import Finding
+lazy from sylkdsl.questions.dialects import Dialect
+lazy from sylkdsl.questions.label_files import Level
+lazy from sylkdsl.questions.match import ANSWERS
+lazy from sylkdsl.support.outputs import OutputFile, require_replaceable
+lazy from sylkdsl.views.findings import finding_lines
+lazy from sylkdsl.views.summaries import coverage_summary
 
-labels_option = click.option("--labels", type=PATH, help="Sample labels, which show the layout.")
+_FAULTS_SHOWN = 5
+_labels_option = click.option("--labels", type=PATH, help="Sample labels, which show the layout.")
 
 
 @click.group(cls=InOrder)
@@ -36,27 +43,33 @@ def questions() -> None:
     """
 
 
-def _show(findings: Any, file: Path, every: bool, as_json: bool) -> None:
-    from sylkdsl.views.findings import finding_lines
-
+def _show(findings: Sequence[Finding], file: Path, in_full: bool, as_json: bool) -> None:
     if as_json:
-        say_json({"findings": [each._asdict() | {"severity": each.severity} for each in findings]})
+        rows = [finding._asdict() | {"severity": finding.severity} for finding in findings]
+        say_json({"findings": rows})
     else:
-        say(finding_lines(findings, file, every))
+        say(finding_lines(findings, file, in_full))
 
 
 @questions.command()
 @click.argument("hed", type=PATH)
 @click.option("--spec", type=SPEC, help="Also check the phones and classes against this spec.")
-@together(labels_option, alphabet_option, all_option, json_option)
-def audit(hed: Path, every: bool, as_json: bool, **flags: Any) -> None:
+@together(_labels_option, alphabet_option, all_option, json_option)
+def audit(
+    hed: Path,
+    spec: str | None,
+    labels: Path | None,
+    alphabet: str | None,
+    in_full: bool,
+    as_json: bool,
+) -> None:
     """Find what is wrong in a question file, the worst first.
 
     \b
     Example: sylk questions audit questions.hed --labels labels/ --spec english
     """
-
-    _show(question_files.audit(hed, note=note, **flags), hed, every, as_json)
+    findings = sylkdsl.audit(hed, labels, spec, alphabet, note)
+    _show(findings, hed, in_full, as_json)
 
 
 @questions.command()
@@ -72,20 +85,27 @@ def audit(hed: Path, every: bool, as_json: bool, **flags: Any) -> None:
     default="phone",
     help="What gets a row, in labels that end in a state.",
 )
-@together(overwrite, json_option)
-def match(hed: Path, labels: tuple[Path, ...], output: Path, as_json: bool, **flags: Any) -> None:
+@together(overwrite_option, json_option)
+def match(
+    hed: Path,
+    labels: tuple[Path, ...],
+    output: Path,
+    dialect: Dialect | None,
+    level: Level,
+    overwrite: bool,
+    as_json: bool,
+) -> None:
     """Compute the matrix of labels × questions.
 
     \b
     Example: sylk questions match questions.hed labels/ --dialect nnmnkwii -o answers.npy
     """
-
     if output.suffix:
-        output_file(output, question_files.ANSWERS, flags)
-    answers = question_files.match(hed, labels, flags["dialect"], flags["level"], note)
-    answers.save(output, overwrite=flags["overwrite"])
+        require_replaceable(output, ANSWERS, overwrite=overwrite)
+    answers = sylkdsl.match(hed, labels, dialect, level, note)
+    answers.save(output, overwrite=overwrite)
     if as_json:
-        rows = {str(path): [each.start, each.stop] for path, each in answers.rows.items()}
+        rows = {str(path): [span.start, span.stop] for path, span in answers.rows.items()}
         say_json({"dialect": answers.dialect, "questions": answers.names, "rows": rows})
     else:
         shape = "{:,} labels × {:,} questions".format(*answers.matrix.shape)
@@ -97,21 +117,28 @@ def match(hed: Path, labels: tuple[Path, ...], output: Path, as_json: bool, **fl
 @click.option("-o", "--output", type=PATH, required=True, metavar="SPEC")
 @click.option("--inventory", metavar="ID", help="Which of a PHOIBLE table's inventories.")
 @click.option("--phones", metavar="LIST", help="Only these rows of a feature table.")
-@together(labels_option, all_option, overwrite, json_option)
-def import_file(file: Path, output: Path, every: bool, as_json: bool, **flags: Any) -> None:
+@together(_labels_option, all_option, overwrite_option, json_option)
+def import_file(
+    file: Path,
+    output: Path,
+    inventory: str | None,
+    phones: str | None,
+    labels: Path | None,
+    in_full: bool,
+    overwrite: bool,
+    as_json: bool,
+) -> None:
     """Make a spec from a question file, MFA's phone groups or a feature table.
 
     \b
     Example: sylk import questions.hed --labels labels/ -o voice.sylk
     """
-    from sylkdsl.authoring.importing import import_spec
-
-    spec = output_file(output, "spec", flags, file)
-    phones = flags["phones"] and flags["phones"].replace(",", " ").split()
-    text, findings = import_spec(file, flags["labels"], flags["inventory"], phones, note)
+    spec = OutputFile(output, "spec", overwrite=overwrite, inputs=[file])
+    wanted = split_list(phones) if phones else None
+    text, findings = sylkdsl.import_spec(file, labels, inventory, wanted, note)
     spec.write(text)
     if findings or as_json:
-        _show(findings, file, every, as_json)
+        _show(findings, file, in_full, as_json)
     say([f"wrote {output}"], err=as_json)
 
 
@@ -123,21 +150,24 @@ def import_file(file: Path, output: Path, every: bool, as_json: bool, **flags: A
 @click.option(
     "--dialect", type=click.Choice(["hts", "merlin"]), default="hts", help="Who reads them."
 )
-@together(alphabet_option, phone_tier, word_tier, overwrite)
-def labels(spec: str, corpus: Path, output: Path, form: str | None, **flags: Any) -> None:
+@together(alphabet_option, tier_options, overwrite_option)
+@grouped(options=data_options)
+def labels(
+    spec: str,
+    corpus: Path,
+    output: Path,
+    form: str | None,
+    dialect: str,
+    overwrite: bool,
+    options: DataOptions,
+) -> None:
     """Write full-context labels from aligned TextGrids.
 
     \b
     Example: sylk labels english-hts aligned/ -o labels/
     """
-    from sylkdsl.compiler.loader import load
-    from sylkdsl.questions.write_labels import write_labels
-    from sylkdsl.views.summaries import coverage_summary
-
-    how = {key: flags[key] for key in ("dialect", "overwrite")}
-    say(
-        coverage_summary(
-            write_labels(load(spec), corpus, output, form, data_options(flags), **how), 5
-        )
+    coverage = sylkdsl.write_labels(
+        spec, corpus, output, form, options, dialect=dialect, overwrite=overwrite
     )
+    say(coverage_summary(coverage, _FAULTS_SHOWN))
     say([f"wrote {output}"])

@@ -4,40 +4,37 @@ from pathlib import Path
 
 import click
 
-from sylkdsl.cli.common import (
+import sylkdsl
+from sylkdsl.cli.options import (
     PATH,
     SPEC,
     alphabet_option,
+    data_options,
     json_option,
-    note,
-    overwrite,
-    progress_bar,
-    say,
-    say_json,
-    show_diagnostics,
+    overwrite_option,
     together,
 )
+from sylkdsl.cli.printing import note, say, say_json, show_diagnostics
 from sylkdsl.support.diagnostics import Diagnostic, Source, Span
 from sylkdsl.support.errors import SylkError
-from sylkdsl.support.files import json_text
+from sylkdsl.support.messages import for_command
+from sylkdsl.support.wording import counted
 from sylkdsl.views.diagnostics import tally
+lazy from sylkdsl.authoring.show import describe_pattern
+lazy from sylkdsl.demo import run_demo
+lazy from sylkdsl.views.summaries import files_summary, spec_summary
 
 
 @click.command()
 @click.option("-o", "--output", type=PATH, default="sylk-demo", metavar="DIR")
-@overwrite
+@overwrite_option
 def demo(output: Path, overwrite: bool) -> None:
     """Compile English, train it on synthetic speech, and explain a recording.
 
     \b
     Example: sylk demo -o tour
     """
-    from sylkdsl.corpus.options import DataOptions
-    from sylkdsl.demo import run_demo
-
-    for section in run_demo(
-        output, DataOptions(progress=progress_bar, note=note), overwrite=overwrite
-    ):
+    for section in run_demo(output, data_options(), overwrite=overwrite):
         say([*section, ""])
 
 
@@ -50,30 +47,30 @@ def check(spec: str, as_json: bool) -> None:
     \b
     Example: sylk check my-language.sylk
     """
-    from sylkdsl.compiler import loader
-    from sylkdsl.compiler.pipeline import Checked
-    from sylkdsl.views.summaries import spec_summary
-
     try:
-        checked = loader.check(spec)
+        checked = sylkdsl.check(spec)
     except SylkError as error:
         if not as_json:
             raise
-        unread = Diagnostic("error", "unreadable", str(error), Span(Source(spec, ""), 0, 0))
-        checked = Checked(None, (unread,))
+        nowhere = Span(Source(spec, ""), 0, 0)
+        unreadable = Diagnostic("error", "unreadable", for_command(error), nowhere)
+        say_json({"diagnostics": [unreadable.as_json()]})
+        raise click.exceptions.Exit(1) from None
     if as_json:
         say_json({"diagnostics": [found.as_json() for found in checked.diagnostics]})
     else:
         show_diagnostics(checked.diagnostics, err=False)
         say([f"{spec}: {tally(checked.diagnostics)}"])
-        say([spec_summary(checked.spec)] if checked.spec else [])
-    raise click.exceptions.Exit(0 if checked.spec else 1)
+        if checked.spec:
+            say([spec_summary(checked.spec)])
+    if not checked.spec:
+        raise click.exceptions.Exit(1)
 
 
 @click.command("compile")
 @click.argument("spec", type=SPEC)
 @click.option("-o", "--output", type=PATH, default="build", metavar="DIR")
-@together(alphabet_option, overwrite, json_option)
+@together(alphabet_option, overwrite_option, json_option)
 def compile_spec(
     spec: str, output: Path, alphabet: str | None, overwrite: bool, as_json: bool
 ) -> None:
@@ -84,20 +81,16 @@ def compile_spec(
     \b
     Example: sylk compile english --alphabet arpabet -o build
     """
-    from sylkdsl.authoring.build import compile_to
-    from sylkdsl.compiler import loader
-    from sylkdsl.views.summaries import files_summary, spec_summary
-
-    checked = loader.check(spec)
-    model = checked.require()
+    checked = sylkdsl.check(spec)
+    compiled = checked.require()
     show_diagnostics(checked.diagnostics)
-    files, notes = compile_to(model, output, alphabet, overwrite=overwrite)
+    files, notes = sylkdsl.compile_to(compiled, output, alphabet, overwrite=overwrite)
     if as_json:
-        say_json({"files": [*files], "notes": notes})
+        say_json({"files": list(files), "notes": [for_command(text) for text in notes]})
     else:
-        say([f"{spec}: {spec_summary(model)}", f"wrote {output}", *files_summary(files)])
-        for each in notes:
-            note(each)
+        say([f"{spec}: {spec_summary(compiled)}", f"wrote {output}", *files_summary(files)])
+        for text in notes:
+            note(text)
 
 
 @click.command()
@@ -112,17 +105,14 @@ def show(spec: str, pattern: str, describe: bool, alphabet: str | None, as_json:
     \b
     Example: sylk show english "onset & /s/ [stop] ..."
     """
-    from sylkdsl.authoring.show import describe_pattern
-    from sylkdsl.authoring.show import show as members_of
-    from sylkdsl.support.wording import counted
-
     if describe:
-        found = describe_pattern(spec, pattern, alphabet)
-        say(
-            [json_text({"description": found.exact, **found._asdict()}) if as_json else found.exact]
-        )
+        description = describe_pattern(spec, pattern, alphabet)
+        if as_json:
+            say_json({"description": description.exact, **description._asdict()})
+        else:
+            say([description.exact])
         return
-    members = members_of(spec, pattern, alphabet)
+    members = sylkdsl.show(spec, pattern, alphabet)
     if as_json:
         say_json({"members": members})
     else:

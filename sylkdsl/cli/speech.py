@@ -3,11 +3,13 @@
 import sys
 from collections.abc import Iterable
 from pathlib import Path
-from typing import TYPE_CHECKING, Any
+from typing import TYPE_CHECKING, NamedTuple
+lazy from zipfile import is_zipfile
 
 import click
 
-from sylkdsl.cli.common import (
+import sylkdsl
+from sylkdsl.cli.options import (
     MODEL,
     PATH,
     SPEC,
@@ -18,50 +20,63 @@ from sylkdsl.cli.common import (
     channel_option,
     confidence_option,
     data_options,
+    grouped,
     json_option,
-    output_file,
-    overwrite,
-    phone_tier,
+    measuring_options,
+    overwrite_option,
     refuse_flags,
-    running,
-    say,
-    say_json,
+    tier_options,
     together,
-    word_tier,
 )
+from sylkdsl.cli.printing import say, say_json
+from sylkdsl.support.resources import bundled_models, bundled_specs
 from sylkdsl.support.wording import counted, in_prose
+lazy from sylkdsl.classifier.classify import Classifier
+lazy from sylkdsl.classifier.explain import explain as explanation_of
+lazy from sylkdsl.classifier.model_file import model_output
+lazy from sylkdsl.classifier.recording_files import RESULTS, write_for_each
+lazy from sylkdsl.classifier.results import csv_lines
+lazy from sylkdsl.corpus.options import DataOptions
+lazy from sylkdsl.evidence.json_lines import result_line
+lazy from sylkdsl.suggestions import advice
+lazy from sylkdsl.support.outputs import OutputFile
+lazy from sylkdsl.views.explanation import explanation_page
+lazy from sylkdsl.views.speech import model_summary, report_lines, syllable_lines
+lazy from sylkdsl.views.summaries import coverage_summary
 
-if TYPE_CHECKING:
-    from sylkdsl.classifier.classify import Classifier
+if TYPE_CHECKING:  # and not lazy, since a NamedTuple resolves its annotations as it is defined
+    from sylkdsl.classifier.ensemble import Weighing
+    from sylkdsl.classifier.model import Given
+    from sylkdsl.evidence.scheduler import Schedule
 
 _FAULTS_SHOWN = 5
-_UNUSED_BY = {
-    "text": ("best",),
-    "json": ("members",),
-    "csv": ("best",),
-    "textgrid": ("best", "members", "confidence"),
-    "slf": ("best", "confidence"),
-}
-_FORMS = {
-    ".txt": "text",
-    ".json": "json",
-    ".jsonl": "json",
-    ".csv": "csv",
-    ".textgrid": "textgrid",
-    ".slf": "slf",
-}
+_OPTIONS_UNUSED_BY = frozendict(
+    text=("best", "as_json"),
+    json=("members",),
+    csv=("best", "as_json"),
+    textgrid=("best", "members", "confidence", "as_json"),
+    slf=("best", "confidence", "as_json"),
+)
+_FORMAT_OF_SUFFIX = frozendict(
+    {
+        ".txt": "text",
+        ".json": "json",
+        ".jsonl": "json",
+        ".csv": "csv",
+        ".textgrid": "textgrid",
+        ".slf": "slf",
+    }
+)
 
-
-reading = together(
+_reading_options = together(
     click.option("--label", metavar="COLUMN", help="In a table, the column of phones."),
     click.option("--speaker", metavar="COLUMN", help="In a table, the column of speakers."),
     alphabet_option,
-    phone_tier,
-    word_tier,
+    tier_options,
 )
 
 
-def judging(given: str) -> Decorator:
+def _method_options(given: str) -> Decorator:
     return together(
         click.option(
             "--given",
@@ -89,30 +104,61 @@ def judging(given: str) -> Decorator:
     )
 
 
-def _method(flags: dict[str, Any]) -> dict[str, Any]:
-    from sylkdsl.evidence.scheduler import Schedule
+class _Method(NamedTuple):
+    """How a model is to classify."""
 
-    limits = {"budget": flags["budget"], "confidence": flags["stop_at"]}
-    chosen = {key: value for key, value in limits.items() if value is not None}
-    schedule = Schedule(**chosen) if chosen or flags["schedule"] else None
-    return {"given": flags["given"], "weighing": flags["dependence"], "schedule": schedule}
+    given: Given
+    weighing: Weighing
+    schedule: Schedule | None
 
 
-def _classifier(model: str, flags: dict[str, Any]) -> Classifier:
-    from sylkdsl.classifier.classify import Classifier
+def _method(
+    given: Given, dependence: Weighing, schedule: bool, budget: float | None, stop_at: float | None
+) -> _Method:
+    """Either limit of a schedule implies that there is one."""
+    limits = {}
+    if budget is not None:
+        limits["budget"] = budget
+    if stop_at is not None:
+        limits["confidence"] = stop_at
+    return _Method(given, dependence, sylkdsl.Schedule(**limits) if schedule or limits else None)
 
-    classifier = Classifier(model, alphabet=flags["alphabet"], **_method(flags))
+
+def _classifier(model: str, method: _Method, options: DataOptions) -> Classifier:
+    classifier = Classifier(
+        model,
+        method.given,
+        alphabet=options.alphabet,
+        weighing=method.weighing,
+        schedule=method.schedule,
+    )
     if classifier.reads_tables:
         refuse_flags("on the rows of a table", "given", "cluster")
     return classifier
+
+
+def _result_format(to: str | None, as_json: bool, output: Path | None) -> str:
+    """The format that is asked for, which must not contradict the output's suffix."""
+    asked = to or ("json" if as_json else None)
+    if output is None:
+        return asked or "text"
+    by_suffix = _FORMAT_OF_SUFFIX.get(output.suffix.lower())
+    chosen = asked or by_suffix
+    if chosen is None or by_suffix not in (None, chosen):
+        endings = in_prose(list(_FORMAT_OF_SUFFIX), last="or")
+        raise click.UsageError(f"give {output} the ending {endings}, or a --to that suits it")
+    return chosen
 
 
 @click.command()
 @click.argument("spec", type=SPEC)
 @click.argument("data", type=PATH)
 @click.option("-o", "--output", type=PATH, required=True, metavar="MODEL")
-@together(reading, *running, overwrite, json_option)
-def train(spec: str, data: Path, output: Path, as_json: bool, **flags: Any) -> None:
+@together(_reading_options, measuring_options, overwrite_option, json_option)
+@grouped(options=data_options)
+def train(
+    spec: str, data: Path, output: Path, overwrite: bool, as_json: bool, options: DataOptions
+) -> None:
     """Train a spec's tests on labelled recordings, or on a table.
 
     DATA is a folder with a subfolder for each speaker, or a CSV or TSV file.
@@ -120,19 +166,15 @@ def train(spec: str, data: Path, output: Path, as_json: bool, **flags: Any) -> N
     \b
     Example: sylk train english corpus/ -o my.model
     """
-    from sylkdsl.classifier import train as job
-    from sylkdsl.classifier.model_file import model_output, save_model
-    from sylkdsl.views.speech import model_summary
-    from sylkdsl.views.summaries import coverage_summary
-
-    model_output(output, overwrite=flags["overwrite"])
-    model, coverage = job.train(spec, data, data_options(flags))
-    save_model(model, output, overwrite=flags["overwrite"])
+    model_output(output, overwrite=overwrite)  # a refusal should come before the long work
+    model, coverage = sylkdsl.train(spec, data, options)
+    sylkdsl.save_model(model, output, overwrite=overwrite)
     if as_json:
         counts = {"syllables": model.syllables, "speakers": model.speakers}
         say_json({**counts, "coverage": coverage.as_json()})
     else:
-        say([*coverage_summary(coverage, _FAULTS_SHOWN), f"wrote {output}: {model_summary(model)}"])
+        say(coverage_summary(coverage, _FAULTS_SHOWN))
+        say([f"wrote {output}: {model_summary(model)}"])
 
 
 @click.command()
@@ -147,18 +189,23 @@ def train(spec: str, data: Path, output: Path, as_json: bool, **flags: Any) -> N
 @click.option(
     "--members", type=click.IntRange(1), default=3, help="How many of each plane; JSON has all."
 )
-@together(judging("audio"), best_option, confidence_option, reading, *running)
-@together(overwrite, json_option)
+@together(
+    _method_options("audio"), best_option, confidence_option, _reading_options, measuring_options
+)
+@together(overwrite_option, json_option)
+@grouped(method=_method, options=data_options)
 def classify(
     model: str,
     source: Path,
     output: Path | None,
-    to: Any,
+    to: str | None,
     members: int,
     best: int,
     confidence: float | None,
+    overwrite: bool,
     as_json: bool,
-    **flags: Any,
+    method: _Method,
+    options: DataOptions,
 ) -> None:
     """Rank the onsets, peaks and codas of each syllable.
 
@@ -167,34 +214,31 @@ def classify(
     \b
     Example: sylk classify english recording.wav -o recording.TextGrid
     """
-    from sylkdsl.classifier.recording_files import RESULTS, write_for_each
-    from sylkdsl.classifier.results import csv_lines
-    from sylkdsl.evidence.json_lines import result_line
-    from sylkdsl.views.speech import syllable_lines
-
-    named = _FORMS.get(output.suffix.lower()) if output else None
-    form: Any = to or ("json" if as_json else named if output else "text")
-    if not form or (named or form) != form:
-        endings = in_prose([*_FORMS], last="or")
-        raise click.UsageError(f"give {output} the ending {endings}, or a --to that suits it")
-    refuse_flags(f"on {form}", *_UNUSED_BY[form], "as_json" if form != "json" else "")
-    classifier, options = _classifier(model, flags), data_options(flags)
+    form = _result_format(to, as_json, output)
+    refuse_flags(f"on {form}", *_OPTIONS_UNUSED_BY[form])
+    classifier = _classifier(model, method, options)
     if form in ("textgrid", "slf"):
         target = output or sys.stdout.write
         write_for_each(
-            classifier, source, target, form, options, members=members, overwrite=flags["overwrite"]
+            classifier, source, target, form, options, members=members, overwrite=overwrite
         )
         return
-    write = output_file(output, RESULTS, flags, source).write if output else sys.stdout.writelines
+    file = OutputFile(output, RESULTS, overwrite=overwrite, inputs=[source]) if output else None
     syllables = classifier.classify(source, options)
     lines: Iterable[str]
     if form == "json":
         lines = (
-            result_line(each.result, best, confidence, False, each.place) for each in syllables
+            result_line(syllable.result, best, confidence, False, syllable.place)
+            for syllable in syllables
         )
+    elif form == "csv":
+        lines = csv_lines(syllables, members, confidence)
     else:
-        lines = (csv_lines if form == "csv" else syllable_lines)(syllables, members, confidence)
-    write(lines)
+        lines = syllable_lines(syllables, members, confidence)
+    if file:
+        file.write(lines)
+    else:
+        sys.stdout.writelines(lines)
 
 
 @click.command()
@@ -203,10 +247,17 @@ def classify(
 @click.option(
     "--folds", type=click.IntRange(2), help="Train SPEC this many times, leaving out speakers."
 )
-@click.option("--all", "every", is_flag=True, help="Also show each node and each test.")
-@together(judging("segments"), reading, *running, json_option)
+@click.option("--all", "in_full", is_flag=True, help="Also show each node and each test.")
+@together(_method_options("segments"), _reading_options, measuring_options, json_option)
+@grouped(method=_method, options=data_options)
 def evaluate(
-    model: str, data: Path, folds: int | None, every: bool, as_json: bool, **flags: Any
+    model: str,
+    data: Path,
+    folds: int | None,
+    in_full: bool,
+    as_json: bool,
+    method: _Method,
+    options: DataOptions,
 ) -> None:
     """Measure errors, calibration and what each test contributes.
 
@@ -214,24 +265,28 @@ def evaluate(
     Example: sylk evaluate english corpus/ --given nuclei
     Example: sylk evaluate vowels h95.csv --label vowel --speaker speaker --folds 5
     """
-    from zipfile import is_zipfile
-
-    from sylkdsl.classifier import evaluate as job
-    from sylkdsl.support.resources import bundled_models, bundled_specs
-    from sylkdsl.views.speech import report_lines
-
-    is_spec = model.endswith(".sylk") or model in bundled_specs()
-    if is_zipfile(model) if folds else is_spec and model not in bundled_models():
-        raise click.UsageError("evaluate a MODEL without --folds, or a SPEC with it")
+    wrong_call = click.UsageError("evaluate a MODEL without --folds, or a SPEC with it")
     if folds:
-        method = _method(flags)
-        report = job.cross_validate(model, data, folds, options=data_options(flags), **method)
+        if is_zipfile(model):
+            raise wrong_call
+        evaluation = sylkdsl.cross_validate(
+            model,
+            data,
+            folds,
+            method.given,
+            options,
+            weighing=method.weighing,
+            schedule=method.schedule,
+        )
     else:
-        report = job.evaluate(_classifier(model, flags), data, data_options(flags))
+        is_spec = model.endswith(".sylk") or model in bundled_specs()
+        if is_spec and model not in bundled_models():
+            raise wrong_call
+        evaluation = sylkdsl.evaluate(_classifier(model, method, options), data, options)
     if as_json:
-        say_json(report)
+        say_json(evaluation)
     else:
-        say(report_lines(report, every))
+        say(report_lines(evaluation, in_full))
 
 
 @click.command()
@@ -241,8 +296,17 @@ def evaluate(
 @click.option(
     "--start", type=click.FloatRange(0), default=0, help="The first second, or line of a table."
 )
-@together(judging("audio"), reading, channel_option, overwrite)
-def explain(model: str, source: Path, output: Path, start: float, **flags: Any) -> None:
+@together(_method_options("audio"), _reading_options, channel_option, overwrite_option)
+@grouped(method=_method, options=data_options)
+def explain(
+    model: str,
+    source: Path,
+    output: Path,
+    start: float,
+    overwrite: bool,
+    method: _Method,
+    options: DataOptions,
+) -> None:
     """Write a page that shows why each syllable came out as it did.
 
     A page holds up to 40 seconds of one recording, or 200 rows of a table.
@@ -250,11 +314,8 @@ def explain(model: str, source: Path, output: Path, start: float, **flags: Any) 
     \b
     Example: sylk explain english recording.wav -o why.html
     """
-    from sylkdsl.classifier.explain import explain as explanation_of
-    from sylkdsl.views.explanation import explanation_page
-
-    page = output_file(output, "explanation", flags)
-    explanation = explanation_of(_classifier(model, flags), source, start, data_options(flags))
+    page = OutputFile(output, "explanation", overwrite=overwrite)
+    explanation = explanation_of(_classifier(model, method, options), source, start, options)
     page.write(explanation_page(explanation))
     say([f"wrote {output}"])
 
@@ -271,9 +332,15 @@ def explain(model: str, source: Path, output: Path, start: float, **flags: Any) 
 @click.option(
     "--apply", "spec", type=PATH, metavar="SPEC", help="Also change the model's spec file."
 )
-@together(alphabet_option, phone_tier, word_tier, *running, json_option)
+@together(alphabet_option, tier_options, measuring_options, json_option)
+@grouped(options=data_options)
 def suggest(
-    model: str, corpus: Path, only: tuple[str, ...], spec: Path | None, as_json: bool, **flags: Any
+    model: str,
+    corpus: Path,
+    only: tuple[str, ...],
+    spec: Path | None,
+    as_json: bool,
+    options: DataOptions,
 ) -> None:
     """Propose edits to a model's spec, as a patch with the gain of each.
 
@@ -281,19 +348,20 @@ def suggest(
     Example: sylk suggest my.model corpus/
     Example: sylk suggest my.model corpus/ --only refinement --apply my.sylk
     """
-    from sylkdsl.classifier.model_file import load_model
-    from sylkdsl.suggestions import advice
-
-    trained = load_model(model)
+    trained = sylkdsl.load_model(model)
     if spec:
         advice.require_unchanged(spec, trained.texts[0])
-    found = advice.suggest(trained, corpus, data_options(flags), only or advice.KINDS)
+    found = sylkdsl.suggest(trained, corpus, options, only or advice.KINDS)
     if as_json:
-        rows = [each._asdict() | {"edit": each.edit.line} for each in found.suggestions]
+        rows = [
+            suggestion._asdict() | {"edit": suggestion.edit.line}
+            for suggestion in found.suggestions
+        ]
         say_json({"suggestions": rows, "patch": found.patch})
     else:
         say(found.patch.split("\n")[:-1])
+    summary = counted(len(found.suggestions), "suggestion")
     if spec and found.suggestions:
         found.apply(spec)
-    done = f"; changed {spec}, so train it again" if spec and found.suggestions else ""
-    say([counted(len(found.suggestions), "suggestion") + done], err=True)
+        summary += f"; changed {spec}, so train it again"
+    say([summary], err=True)

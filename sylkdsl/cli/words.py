@@ -1,24 +1,26 @@
 """Commands on lexicons and TextGrids."""
 
+from functools import partial
 from pathlib import Path
 
 import click
 
-from sylkdsl.cli.common import (
+import sylkdsl
+from sylkdsl.cli.options import (
     PATH,
     SPEC,
     all_option,
     alphabet_option,
+    data_options,
+    grouped,
     json_option,
-    note,
-    overwrite,
-    phone_tier,
-    progress_bar,
-    say,
-    say_json,
+    overwrite_option,
+    tier_options,
     together,
-    word_tier,
 )
+from sylkdsl.cli.printing import note, progress_bar, say, say_json
+lazy from sylkdsl.corpus.options import DataOptions
+lazy from sylkdsl.views.summaries import coverage_summary
 
 _FAULTS_SHOWN = 15
 
@@ -27,57 +29,42 @@ _FAULTS_SHOWN = 15
 @click.argument("spec", type=SPEC)
 @click.argument("source", metavar="INPUT", type=PATH)
 @click.option("-o", "--output", type=PATH, help="A file, or for TextGrids a folder.")
-@together(alphabet_option, phone_tier, word_tier, overwrite)
+@together(alphabet_option, tier_options, overwrite_option)
+@grouped(options=data_options)
 def syllabify(
-    spec: str,
-    source: Path,
-    output: Path | None,
-    overwrite: bool,
-    alphabet: str | None,
-    phone_tier: str | None,
-    word_tier: str | None,
+    spec: str, source: Path, output: Path | None, overwrite: bool, options: DataOptions
 ) -> None:
     """Mark the syllables in a lexicon, a TextGrid or a folder of TextGrids.
 
     \b
     Example: sylk syllabify english aligned/ -o syllables/
     """
-    from sylkdsl.corpus import syllabify as job
-    from sylkdsl.corpus.tiers import TierChoice
-    from sylkdsl.views.summaries import coverage_summary
-
-    tiers = TierChoice(phone_tier, word_tier)
-    target = output or (lambda text: click.echo(text, nl=False))
-    found = job.syllabify(
-        spec, source, target, alphabet, tiers, overwrite=overwrite, progress=progress_bar, note=note
+    parsed = sylkdsl.syllabify(
+        spec,
+        source,
+        output or partial(click.echo, nl=False),
+        options.alphabet,
+        options.tiers,
+        overwrite=overwrite,
+        progress=progress_bar,
+        note=note,
     )
-    say(coverage_summary(found, _FAULTS_SHOWN), err=True)
+    say(coverage_summary(parsed, _FAULTS_SHOWN), err=True)
 
 
 @click.command()
 @click.argument("spec", type=SPEC)
 @click.argument("source", metavar="INPUT", type=PATH)
-@together(alphabet_option, phone_tier, word_tier, all_option, json_option)
-def coverage(
-    spec: str,
-    source: Path,
-    every: bool,
-    alphabet: str | None,
-    phone_tier: str | None,
-    word_tier: str | None,
-    as_json: bool,
-) -> None:
+@together(alphabet_option, tier_options, all_option, json_option)
+@grouped(options=data_options)
+def coverage(spec: str, source: Path, in_full: bool, as_json: bool, options: DataOptions) -> None:
     """Count the words that a spec parses, and say what stops the rest.
 
     \b
     Example: sylk coverage english cmudict.dict
     """
-    from sylkdsl.corpus import syllabify as job
-    from sylkdsl.corpus.tiers import TierChoice
-    from sylkdsl.views.summaries import coverage_summary
-
-    found = job.coverage(spec, source, alphabet, TierChoice(phone_tier, word_tier), note=note)
+    parsed = sylkdsl.coverage(spec, source, options.alphabet, options.tiers, note=note)
     if as_json:
-        say_json(found.as_json())
+        say_json(parsed.as_json())
     else:
-        say(coverage_summary(found, None if every else _FAULTS_SHOWN))
+        say(coverage_summary(parsed, None if in_full else _FAULTS_SHOWN))

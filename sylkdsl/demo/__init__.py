@@ -26,8 +26,9 @@ _HERE = Path(__file__).parent
 
 
 def run_demo(folder: Path, options: DataOptions, *, overwrite: bool = False) -> Iterator[list[str]]:
-    """Each step: the command that does the same, and what came of it."""
-    words, evidence = folder / "words.dict", folder / "evidence.jsonl"
+    """Write the tour into a folder. Yields each step's lines: its command, then its result."""
+    words = folder / "words.dict"
+    evidence = folder / "evidence.jsonl"
     for path in (words, evidence):
         # A copy that is already there may have been edited, as the tour invites.
         if not path.exists():
@@ -47,9 +48,8 @@ def run_demo(folder: Path, options: DataOptions, *, overwrite: bool = False) -> 
 
     network = folder / "network.json"
     shown = [f"$ sylk reason {network} {evidence} --cells 3 --best 3 --confidence 0.7"]
-    for _, result in reason_over(
-        Reasoner(load_network(network)), read_text(evidence), str(evidence)
-    ):
+    reasoner = Reasoner(load_network(network))
+    for _, result in reason_over(reasoner, read_text(evidence), str(evidence)):
         shown += result_lines(result, cells=3, best=3, confidence=0.7, traced=False)
     yield [*shown, "This evidence is made up. Edit it, and add --trace to see each step."]
 
@@ -58,11 +58,14 @@ def run_demo(folder: Path, options: DataOptions, *, overwrite: bool = False) -> 
 
 
 def _speech(folder: Path, options: DataOptions, overwrite: bool) -> Iterator[list[str]]:
-    corpus, recording = folder / "synthetic", folder / "frogs.ogg"
+    corpus = folder / "synthetic"
+    recording = folder / "frogs.ogg"
     for path in (_HERE / recording.name, *files_in(_HERE / corpus.name, options.note)):
-        if not (copy := folder / path.relative_to(_HERE)).exists():
+        copy = folder / path.relative_to(_HERE)
+        if not copy.exists():
             write_file(copy, path.read_bytes())
-    stored, page = folder / "synthetic.model", folder / "frogs.html"
+    stored = folder / "synthetic.model"
+    page = folder / "frogs.html"
     page_file = OutputFile(page, "explanation", overwrite=overwrite)
     model_output(stored, overwrite=overwrite)
     model = train(bundled_specs()["english"], corpus, options).model

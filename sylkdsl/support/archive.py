@@ -28,6 +28,8 @@ _ZIP_FAULTS = zipfile.BadZipFile, zlib.error, KeyError, RuntimeError, OSError
 
 
 class Kind(NamedTuple):
+    """A kind of stored file, such as `model`, and the version that is written."""
+
     name: str
     version: int
     maker: str
@@ -36,10 +38,13 @@ class Kind(NamedTuple):
 
     @property
     def description(self) -> str:
+        """The name of the JSON inside the zip."""
         return f"{self.name}.json"
 
 
 class Archive:
+    """One open zip, to which `writing` adds or from which `reading` takes."""
+
     def __init__(self, file: zipfile.ZipFile) -> None:
         self._file = file
         self.data: dict[str, Any] = {}
@@ -51,27 +56,31 @@ class Archive:
         return entry
 
     def put(self, array: Any) -> str:
-        """Gives the name to `get` it by."""
+        """Store an array, and give the name to `get` it by."""
         name = f"arrays/{len(self._file.filelist)}.npy"
         with self._file.open(self._entry(name), "w", force_zip64=array.nbytes > 1e9) as stream:
             np.save(stream, array)
         return name
 
     def get(self, name: str, kind: Literal["f", "i"], *shape: int | None) -> Any:
-        """An array of finite floats or of integers. None in the shape is any length but 0."""
+        """An array of finite floats (`f`) or integers (`i`). Raises Damaged if it is otherwise.
+
+        None in the shape is any length but 0.
+        """
         with _decoding(), self._file.open(name) as stream:
             array = np.lib.format.read_array(stream, allow_pickle=False)
-        fits = array.dtype.kind == kind and array.size and array.ndim == len(shape)
-        require(
-            fits and all(n in (None, m) for n, m in zip(shape, array.shape, strict=True)), "arrays"
-        )
+        require(array.dtype.kind == kind and array.size and array.ndim == len(shape), "arrays")
+        for wanted, length in zip(shape, array.shape, strict=True):
+            require(wanted in (None, length), "arrays")
         require(float(array.min()) > -LARGEST and float(array.max()) < LARGEST, "numbers")
         return array
 
     def put_text(self, name: str, text: str) -> None:
+        """Store a text, as UTF-8."""
         self._file.writestr(self._entry(name), text.encode(errors="backslashreplace"))
 
     def get_text(self, name: str) -> str:
+        """A stored text. Raises Damaged if there is none of this name."""
         with _decoding():
             return self._file.read(name).decode()
 
@@ -104,7 +113,8 @@ def reading(path: Path, kind: Kind) -> Iterator[Archive]:
                 file = zipfile.ZipFile(stream)
             if kind.description not in file.namelist():
                 raise SylkError(f"{path} was not written by `{kind.maker}`")
-            if sum(each.file_size for each in file.filelist) > MAX_UNPACKED + path.stat().st_size:
+            unpacked_size = sum(entry.file_size for entry in file.filelist)
+            if unpacked_size > MAX_UNPACKED + path.stat().st_size:
                 raise SylkError(f"{path} unpacks to over {MAX_UNPACKED:,} bytes, the limit")
             archive = Archive(file)
             archive.data = parsed_json(archive.get_text(kind.description))

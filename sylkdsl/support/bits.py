@@ -1,4 +1,10 @@
-"""Sets of small numbers held as integers: bit i is set when i is in the set."""
+"""Sets of small numbers held as integers: bit i is set when i is in the set.
+
+>>> of([0, 2]), indices(0b101)
+(5, [0, 2])
+>>> [indices(part) for part in partition(full(4), [of([0, 1]), of([1, 2])])]
+[[0], [1], [2], [3]]
+"""
 
 from collections.abc import Iterable
 from functools import reduce
@@ -6,10 +12,12 @@ from operator import or_
 
 
 def full(size: int) -> int:
+    """The set of all numbers below `size`."""
     return (1 << size) - 1
 
 
 def of(indices: Iterable[int]) -> int:
+    """The set of these numbers."""
     listed = list(indices)
     if len(listed) < 64:
         return union(1 << index for index in listed)
@@ -21,22 +29,31 @@ def of(indices: Iterable[int]) -> int:
 
 
 def indices(mask: int) -> list[int]:
-    digits = bin(mask)[:1:-1]
+    """The members of a set, in rising order."""
+    digits = bin(mask)[:1:-1]  # the lowest first, without the `0b`
     if mask.bit_count() * 8 > len(digits):
         return [index for index, digit in enumerate(digits) if digit == "1"]
+    # In a sparse set, it is quicker to search for each member than to visit every digit.
+    members = []
     index = -1
-    return [index := digits.index("1", index + 1) for _ in range(mask.bit_count())]
+    for _ in range(mask.bit_count()):
+        index = digits.index("1", index + 1)
+        members.append(index)
+    return members
 
 
 def lowest(mask: int) -> int:
+    """The least member of a set, or -1 if it is empty."""
     return (mask & -mask).bit_length() - 1
 
 
 def union(masks: Iterable[int]) -> int:
+    """The set of whatever is in any of these."""
     return reduce(or_, masks, 0)
 
 
 def within(part: int, whole: int) -> bool:
+    """Whether `part` is a subset of `whole`."""
     return part & whole == part
 
 
@@ -52,6 +69,9 @@ def partition(whole: int, cuts: Iterable[int]) -> list[int]:
                 divided.append(part)
             else:
                 for side in (inside, part ^ inside):
-                    (divided if side & (side - 1) else singles).append(side)
+                    if side.bit_count() > 1:
+                        divided.append(side)
+                    else:
+                        singles.append(side)  # which no later cut can divide
         parts = divided
     return sorted(parts + singles, key=lowest)

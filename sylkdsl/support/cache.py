@@ -19,10 +19,11 @@ from sylkdsl.support.errors import SylkError
 from sylkdsl.support.files import replacing
 
 MAX_BYTES = 5_000_000_000
+"""Of the whole cache, after `prune`."""
 
 
 def digest(key: object) -> str:
-    """Of arrays, and of anything whose `repr` says all about it, in any nesting of lists."""
+    """A SHA-256 of arrays and of whatever a `repr` fully describes, in any nesting of lists."""
     if isinstance(key, np.ndarray):
         content = hashlib.sha256(np.ascontiguousarray(key).data).hexdigest()
         data = repr((key.shape, key.dtype.str, content)).encode()
@@ -43,6 +44,8 @@ def code_digest() -> str:
 
 
 class Cache:
+    """The folder `$SYLK_CACHE`, or the user's usual one. A fault in it never fails a job."""
+
     def __init__(self, enabled: bool = True) -> None:
         folder = os.environ.get("SYLK_CACHE") or platformdirs.user_cache_path("sylk")
         self._folder = Path(folder) if enabled else None
@@ -52,6 +55,7 @@ class Cache:
         return Cache, (bool(self._folder),)
 
     def find(self, key: object) -> Arrays | None:
+        """The arrays stored under this key, or None if they are missing or damaged."""
         if path := self._path(key):
             with (
                 suppress(OSError, ValueError, EOFError, zipfile.BadZipFile),
@@ -63,26 +67,31 @@ class Cache:
         return None
 
     def store(self, key: object, arrays: Arrays) -> None:
+        """Keep the arrays under this key, which is anything that `digest` takes."""
         if path := self._path(key):
             # A full or read-only cache only costs time.
             with suppress(SylkError), replacing(path) as stream:
                 np.savez(stream, **arrays)  # type: ignore[arg-type]
 
     def keep(self, key: object, make: Callable[[], Arrays]) -> Arrays:
+        """The arrays under this key, which are made and stored if they are not yet there."""
         found = self.find(key)
         if found is None:
-            self.store(key, found := make())
+            found = make()
+            self.store(key, found)
         return found
 
     def prune(self) -> None:
         """Drop what was used longest ago, or left by a killed run, down to the limit."""
+        if not self._folder:
+            return
         with suppress(OSError):
-            paths = self._folder.glob("*.sylk.npz*") if self._folder else []
+            statuses = {path: path.stat() for path in self._folder.glob("*.sylk.npz*")}
+            latest_first = sorted(statuses, key=lambda path: -statuses[path].st_mtime)
             total = 0
-            for status, path in sorted(
-                ((p.stat(), p) for p in paths), key=lambda e: -e[0].st_mtime
-            ):
-                if (total := total + status.st_size) > MAX_BYTES:
+            for path in latest_first:
+                total += statuses[path].st_size
+                if total > MAX_BYTES:
                     path.unlink()
 
     def _path(self, key: object) -> Path | None:

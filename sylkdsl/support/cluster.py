@@ -6,36 +6,40 @@ from functools import lru_cache
 from typing import Any
 
 from threadpoolctl import threadpool_limits
+lazy import dask
+lazy import distributed
+lazy from distributed.client import FutureCancelledError
 
 from sylkdsl.support.cache import code_digest
 from sylkdsl.support.errors import SylkError, needing
 from sylkdsl.support.parallel import in_order, in_parallel
 
-_PATIENCE = 20
+_TIMEOUT = 20
 """Seconds to wait for the scheduler, and for its first worker."""
-_MIN_IN_HAND = 16
+_MIN_PENDING = 16
+"""Tasks submitted ahead, to hide the delay of a small cluster. A judgement, not measured."""
 
 
 def distribute[A, B](
     work: Callable[[A], B], items: Iterable[A], cluster: str | None
 ) -> Iterator[B]:
-    """Results in order. All three must pickle, and `work` must change nothing but the cache."""
+    """The result of `work` on each item, in order. `cluster` is a Dask scheduler's address.
+
+    The work, the items and the results must pickle, and `work` must change nothing but the cache.
+    """
     return _on_cluster(work, items, cluster) if cluster else in_parallel(work, items)
 
 
 def _on_cluster[A, B](work: Callable[[A], B], items: Iterable[A], address: str) -> Iterator[B]:
     with needing("cluster"):
-        import dask
-        from distributed import Client, KilledWorker
-        from distributed.client import FutureCancelledError
-
+        connect = distributed.Client
     try:
-        client = Client(address, timeout=_PATIENCE, set_as_default=False)
+        client = connect(address, timeout=_TIMEOUT, set_as_default=False)
     except (OSError, ValueError) as error:
         raise SylkError(f"no Dask scheduler answers at {address}: {error}") from error
     with client:
         try:
-            client.wait_for_workers(1, _PATIENCE)
+            client.wait_for_workers(1, _TIMEOUT)
         except TimeoutError as error:
             raise SylkError(f"the Dask scheduler at {address} has no worker") from error
         # As a task and not as scattered data, so that the scheduler can send it again.
@@ -43,26 +47,26 @@ def _on_cluster[A, B](work: Callable[[A], B], items: Iterable[A], address: str) 
             job = client.submit(bytes, pickle.dumps(work), pure=False)
 
         def submit(item: A) -> Any:
-            return client.submit(_do, code_digest(), job, pickle.dumps(item), pure=False)
+            return client.submit(_run_task, code_digest(), job, pickle.dumps(item), pure=False)
 
         try:
-            in_hand = max(_MIN_IN_HAND, 2 * sum(client.nthreads().values()))
-            yield from in_order(submit, items, in_hand)
-        except (KilledWorker, FutureCancelledError) as error:
+            max_pending = max(_MIN_PENDING, 2 * sum(client.nthreads().values()))
+            yield from in_order(submit, items, max_pending)
+        except (distributed.KilledWorker, FutureCancelledError) as error:
             raise SylkError(
                 f"the cluster at {address} lost the work. Run the command again to resume: {error}"
             ) from error
 
 
-def _do(code: str, job: bytes, item: bytes) -> Any:
+def _run_task(code: str, job: bytes, item: bytes) -> Any:
     if code != code_digest():
         raise SylkError(
             "a worker has another version of sylkdsl or of NumPy, and would give other results"
         )
-    return _opened(job)(pickle.loads(item))
+    return _unpickled_once(job)(pickle.loads(item))
 
 
 @lru_cache(1)
-def _opened(job: bytes) -> Any:
+def _unpickled_once(job: bytes) -> Any:
     threadpool_limits(1)  # as on the local cores, so that sums come out the same
     return pickle.loads(job)

@@ -13,7 +13,7 @@ class SylkError(Exception):
 
 @contextmanager
 def needing(extra: str) -> Iterator[None]:
-    """Around the imports of an optional extra."""
+    """Around the first use of an optional extra's lazy imports: says how to install it."""
     try:
         yield
     except ModuleNotFoundError as error:

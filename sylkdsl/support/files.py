@@ -13,6 +13,7 @@ from sylkdsl.support.errors import SylkError
 from sylkdsl.support.wording import normalise
 
 MAX_TEXT_BYTES = 2_000_000_000
+"""Of a file that is read whole, where its kind has no lower limit."""
 
 type Content = str | bytes | Iterable[str]
 
@@ -20,17 +21,21 @@ json_text = JSONEncoder(ensure_ascii=False, check_circular=False).encode
 
 
 def existing(path: Path) -> Path:
+    """The path itself. Raises SylkError if nothing is there."""
     if not os.path.exists(path):  # noqa: PTH110 - unlike Path.exists, it never raises
         raise SylkError(f"there is no file or folder {path}")
     return path
 
 
 def read_bytes(path: Path, most_bytes: int = MAX_TEXT_BYTES) -> bytes:
+    """All of a file, a pipe or a device. Raises SylkError if it is unreadable or too large."""
     try:
-        if (size := existing(path).stat().st_size) <= most_bytes:
+        size = existing(path).stat().st_size
+        if size <= most_bytes:
             with path.open("rb") as stream:
                 # A pipe or a device has no size until it is read.
-                size = len(data := stream.read(-1 if path.is_file() else most_bytes + 1))
+                data = stream.read() if path.is_file() else stream.read(most_bytes + 1)
+            size = len(data)
     except (OSError, ValueError) as error:
         raise SylkError(f"cannot read {path}: {getattr(error, 'strerror', error)}") from None
     if size > most_bytes:
@@ -39,11 +44,12 @@ def read_bytes(path: Path, most_bytes: int = MAX_TEXT_BYTES) -> bytes:
 
 
 def read_text(path: Path, most_bytes: int = MAX_TEXT_BYTES) -> str:
+    """A file's text, as `decode` gives it. Raises SylkError as `read_bytes` does."""
     return decode(read_bytes(path, most_bytes), str(path))
 
 
 def decode(data: bytes, name: str) -> str:
-    """Text with `\\n` line ends."""
+    r"""The text, with `\n` line ends. Raises SylkError, naming the line, unless it is Unicode."""
     try:
         # The standard library tells UTF-8, -16 and -32 apart. Older encodings can only be guessed.
         text = data.decode(detect_encoding(data))
@@ -54,7 +60,7 @@ def decode(data: bytes, name: str) -> str:
 
 
 def with_plain_line_ends(text: str) -> str:
-    """Each is `\\n`, whichever system's it was."""
+    r"""The text with `\n` for each line end, whichever system's it was."""
     return text.replace("\r\n", "\n").replace("\r", "\n")
 
 
@@ -102,7 +108,8 @@ def write_file(path: Path, content: Content) -> None:
 
 def encoded(content: Content) -> Iterator[bytes]:
     """As UTF-8. A byte of a file's name that is not UTF-8 is written as an escape."""
-    for piece in [content] if isinstance(content, str | bytes) else content:
+    pieces = [content] if isinstance(content, str | bytes) else content
+    for piece in pieces:
         yield piece.encode(errors="backslashreplace") if isinstance(piece, str) else piece
 
 
@@ -113,9 +120,11 @@ def file_digest(path: Path) -> str:
 
 
 def require_version(found: int, known: int, name: object) -> None:
+    """Raise SylkError if the stored file `name` is of a later version than we know."""
     if found > known:
         raise SylkError(f"{name} has format version {found}; it needs a newer sylk")
 
 
 def lines(rows: list[str]) -> str:
+    """The rows as the text of a file, with a line end after each."""
     return "\n".join([*rows, ""])

@@ -33,9 +33,10 @@ def files_in(folder: Path, note: Note, skip: Path | None = None) -> list[Path]:
             path = current / entry.name
             if entry.is_symlink() and not path.exists():
                 passed_over.append(path)
+            elif entry.is_dir() and entry.is_symlink():
+                waiting.append(path)  # until every real folder has been listed
             elif entry.is_dir():
-                # Links wait until every real folder has been listed.
-                (waiting.append if entry.is_symlink() else waiting.appendleft)(path)
+                waiting.appendleft(path)
             elif entry.is_file() and not entry.name.startswith("."):
                 files.append(path)
     note_paths(sorted(passed_over), "link", "left out, as broken or leading to a repeat", note)

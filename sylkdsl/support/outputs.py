@@ -27,6 +27,10 @@ from sylkdsl.support.files import (
     require_version,
     write_file,
 )
+from sylkdsl.support.messages import Setting, advice
+
+OVERWRITE = Setting("--overwrite", "overwrite=True")
+_FOLDER = Setting("-o DIR", "output=Path(...)")
 
 LEDGER = ".sylk-files.jsonl"
 _VERSION = 2
@@ -116,9 +120,8 @@ class OutputFolder:
         """Refuse now, before any long work, what writing would refuse later."""
         for path in paths:
             if objection := self._objection(path):
-                raise SylkError(
-                    f"{path} exists, and {objection}. Write somewhere else, or add --overwrite"
-                )
+                remedy = advice(t"Write somewhere else, or add {OVERWRITE}")
+                raise SylkError(advice(t"{path} exists, and {objection}. {remedy}"))
 
     def open(self, path: Path) -> AbstractContextManager[BinaryIO]:
         """A stream whose content takes the file's place once it is whole."""
@@ -220,6 +223,13 @@ class OutputFile:
         self._folder.write(self._path, content)
 
 
+def require_replaceable(
+    path: str | Path, kind: str, *, overwrite: bool, inputs: Iterable[str | Path] = ()
+) -> None:
+    """Refuse now, before any long work, a file that saving would refuse afterwards."""
+    OutputFile(path, kind, overwrite=overwrite, inputs=inputs)
+
+
 def writers_for_each(
     names: Sequence[Path],
     output: Path | Callable[[str], object],
@@ -237,7 +247,9 @@ def writers_for_each(
     needs_folder = from_folder or len(names) > 1
     if callable(output):
         if len(names) > 1:
-            raise SylkError("several results need a folder to be written to: add -o DIR")
+            raise SylkError(
+                advice(t"several results need a folder to be written to: add {_FOLDER}")
+            )
         return [output] * len(names)
     if not needs_folder and output.suffix and not output.is_dir():
         return [OutputFile(output, kind, overwrite=overwrite, inputs=inputs).write] * len(names)

@@ -65,7 +65,7 @@ def _pool() -> Iterator[ThreadPoolExecutor]:
 
 
 def in_parallel[A, B](work: Callable[[A], B], items: Iterable[A]) -> Iterator[B]:
-    """Results in order, with only a few items in hand at once. It may be left unfinished."""
+    """Results in order, with only a few items pending at once. It may be left unfinished."""
 
     def task(item: A) -> B:
         with single_threaded_blas:
@@ -76,13 +76,13 @@ def in_parallel[A, B](work: Callable[[A], B], items: Iterable[A]) -> Iterator[B]
 
 
 def in_order[A, B](
-    submit: Callable[[A], Future[B]], items: Iterable[A], in_hand: int
+    submit: Callable[[A], Future[B]], items: Iterable[A], max_pending: int
 ) -> Iterator[B]:
-    """The result for each item, submitting at most `in_hand` ahead of those that were taken."""
+    """The result for each item, submitting at most `max_pending` ahead of those that were taken."""
     pending: deque[Future[B]] = deque()
     for item in items:
         pending.append(submit(item))
-        if len(pending) > in_hand:
+        if len(pending) > max_pending:
             yield pending.popleft().result()
     while pending:
         yield pending.popleft().result()

@@ -15,4 +15,5 @@ def bundled_specs() -> dict[str, Path]:
 
 
 def bundled_models() -> dict[str, Path]:
+    """The trained models that can be named without a path."""
     return {path.stem: path for path in sorted((_PACKAGE / "models").glob("*.sylkmodel"))}

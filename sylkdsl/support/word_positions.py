@@ -8,7 +8,11 @@
 
 from collections.abc import Sequence
 
-BEGINNING, END, INSIDE, SINGLE = POSITIONS = ("B", "E", "I", "S")
+BEGINNING = "B"
+END = "E"
+INSIDE = "I"
+SINGLE = "S"
+POSITIONS = (BEGINNING, END, INSIDE, SINGLE)
 
 
 def split_position(label: str) -> tuple[str, str]:

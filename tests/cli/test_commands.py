@@ -8,6 +8,7 @@ from pathlib import Path
 import pytest
 from click.testing import CliRunner
 
+import sylkdsl
 from sylkdsl.cli import sylk as sylk_command
 
 MA1 = '{"ma1": {"A": 0.3, "B": 0.3, "CD": 0.4}}'
@@ -32,6 +33,24 @@ def test_check_does_not_wait_for_numpy():
         "import sys, sylkdsl.cli, sylkdsl; sylkdsl.check('english'); print('numpy' in sys.modules)"
     )
     assert subprocess.check_output([sys.executable, "-c", script], text=True).strip() == "False"
+
+
+@pytest.mark.parametrize(
+    ("extra", "modules", "arguments"),
+    [
+        ("cluster", ["dask", "distributed"], ["english", "--cluster", "localhost:1"]),
+        ("encoder", ["huggingface_hub", "torch", "transformers"], ["english-encoder"]),
+    ],
+)
+def test_a_missing_extra_says_how_to_install_it(tmp_path, extra, modules, arguments):
+    script = (
+        f"import sys; sys.modules |= dict.fromkeys({modules}); from sylkdsl.cli import main; main()"
+    )
+    corpus = Path(sylkdsl.__file__).parent / "demo" / "synthetic"
+    command = [sys.executable, "-c", script, "train", *arguments, corpus, "-o", tmp_path / "model"]
+    done = subprocess.run(command, capture_output=True, text=True)
+    assert done.returncode == 1
+    assert done.stderr.endswith(f'Install it with: pip install ".[{extra}]", in a clone\n')
 
 
 def test_a_spec_with_errors_writes_nothing(sylk):
