@@ -1,1 +1,1 @@
-"""Syntax tree to model: names, set algebra and checks. `pipeline.py` joins the stages."""
+"""From syntax trees to a compiled spec: names, set algebra and checks. Start at `pipeline.py`."""

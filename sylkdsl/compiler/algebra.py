@@ -1,8 +1,16 @@
-"""The algebra of phone strings.
+"""The algebra of phone strings: concatenation, union, intersection and difference.
 
-A term is either *expanded* into its strings, or *matched* against strings that are already known,
-as an arc is against its plane. Matching never lists what a pattern could stand for, so `...` and
-`C C C C C C` cost next to nothing there.
+The patterns that it evaluates are defined in docs/language.md. A term is either *expanded* into
+its strings, or *matched* against strings that are already known, as an arc is against its plane.
+Matching never lists what a term could stand for, so `...` and `C C C C C C` are cheap there.
+
+>>> s = frozenset({("s",)})
+>>> stops = frozenset({("p",), ("t",)})
+>>> sorted(Expander().expand(Concatenation((s, stops))))
+[('s', 'p'), ('s', 't')]
+>>> onsets = [("s",), ("p",), ("s", "p")]
+>>> bin(MemberMatcher(onsets).match(Concatenation((s, AnyString()))))
+'0b101'
 """
 
 from collections import defaultdict
@@ -14,32 +22,48 @@ from attrs import frozen
 from sylkdsl.spec.inventory import String
 from sylkdsl.support import bits
 
+# These limits bound the time and memory of a check. All are judgements, not measured.
 MAX_STRINGS = 100_000
-LONGEST_STRING = 32
+"""The most strings that one pattern may expand to."""
+MAX_STRING_LENGTH = 32
+"""The most phones in one string."""
 MAX_WORK = 20_000_000
-"""Phones written and strings copied over a whole spec, which bounds its time and memory."""
+"""The most steps over a whole spec. A step writes one phone or copies one string."""
+_STEPS_PER_NEW_STRING = 2
+"""What a new string costs, over and above its phones."""
+_STEPS_PER_MATCH = 4
+"""What it costs to match one string against a term."""
+_MAX_ESTIMATE_SHOWN = 1e18
 
-Strings = frozenset[String]
+type Strings = frozenset[String]
 EMPTY: Strings = frozenset({()})
+"""The set that holds only the empty string, which a spec writes `empty`."""
 
 
 @frozen
 class AnyString:
-    pass
+    """Every string of any length, which a spec writes `...`. It can be matched but not expanded."""
 
 
 @frozen
 class Concatenation:
+    """Every string that is made of one string from each term, in order."""
+
     terms: tuple[Term, ...]
 
 
 @frozen
 class Operation:
+    """Terms joined from left to right, with one of `operators` between each and the next.
+
+    The operators are either all `&`, or a mixture of `|` and `-`.
+    """
+
     terms: tuple[Term, ...]
     operators: str
 
 
-Term = Strings | AnyString | Concatenation | Operation
+type Term = Strings | AnyString | Concatenation | Operation
 
 
 class Endless(Exception):
@@ -47,159 +71,195 @@ class Endless(Exception):
 
 
 class TooLarge(Exception):
-    pass
+    """Expanding the term would pass a limit. The message, written for the user, says which."""
 
 
 class Expander:
+    """Expands terms, and counts the work of all its calls against `MAX_WORK`."""
+
     def __init__(self) -> None:
         self._work = 0
 
     def expand(self, term: Term) -> Strings:
+        """All the strings of a term. Raises Endless or TooLarge."""
         match term:
             case AnyString():
                 raise Endless
             case Concatenation(terms):
-                return self._concatenate([self.expand(each) for each in terms], _estimate(term))
+                factors = [self.expand(factor) for factor in terms]
+                return self._concatenate(factors, _size_bound(term))
             case Operation(terms, operators) if operators[0] == "&":
-                smallest, *filters = sorted(terms, key=_estimate)
+                # Only the smallest term is expanded, so the others may be huge or endless.
+                smallest, *filters = sorted(terms, key=_size_bound)
                 return self._apply(self.expand(smallest), filters, operators)
             case Operation(terms, operators):
                 return self._apply(self.expand(terms[0]), terms[1:], operators)
         return term
 
+    def among(self, term: Term, candidates: Strings | set[String]) -> Strings:
+        """The candidates that match a term, which may be endless. Raises TooLarge."""
+        if isinstance(term, frozenset):
+            return term & candidates
+        self._spend(len(candidates) * _STEPS_PER_MATCH)
+        listed = list(candidates)
+        matching = MemberMatcher(listed).match(term)
+        return frozenset(listed[at] for at in bits.indices(matching))
+
     def _concatenate(self, factors: list[Strings], estimate: float) -> Strings:
         strings = EMPTY
         for factor in factors:
-            if len(strings) * len(factor) > MAX_STRINGS:
-                size = f"about {estimate:,.0f}" if estimate < 1e18 else "far too many"
+            count = len(strings) * len(factor)
+            if count > MAX_STRINGS:
+                is_shown = estimate < _MAX_ESTIMATE_SHOWN
+                size = f"about {estimate:,.0f}" if is_shown else "far too many"
                 raise TooLarge(f"this pattern makes {size} strings; the limit is {MAX_STRINGS:,}")
-            longest = max(map(len, strings), default=0) + max(map(len, factor), default=0)
-            if longest > LONGEST_STRING:
+            length = _max_length(strings) + _max_length(factor)
+            if length > MAX_STRING_LENGTH:
                 raise TooLarge(
-                    f"this pattern makes strings of over {LONGEST_STRING} phones, the limit"
+                    f"this pattern makes strings of over {MAX_STRING_LENGTH} phones, the limit"
                 )
-            self._spend(len(strings) * len(factor) * (longest + 2))
+            self._spend(count * (length + _STEPS_PER_NEW_STRING))
             strings = frozenset([head + tail for head in strings for tail in factor])
         return strings
 
     def _apply(self, first: Strings, terms: Sequence[Term], operators: str) -> Strings:
+        """Only a union expands its term. The other operators match theirs against the result."""
         strings = set(first)
         self._spend(len(strings))
         for operator, term in zip(operators, terms, strict=True):
-            other = self.expand(term) if operator == "|" else self.among(term, strings)
-            self._spend(len(other))
+            operand = self.expand(term) if operator == "|" else self.among(term, strings)
+            self._spend(len(operand))
             if operator == "|":
-                strings |= other
+                strings |= operand
             elif operator == "&":
-                strings &= other
+                strings &= operand
             else:
-                strings -= other
+                strings -= operand
             if len(strings) > MAX_STRINGS:
                 raise TooLarge(f"this pattern makes over {MAX_STRINGS:,} strings, the limit")
         return frozenset(strings)
 
-    def among(self, term: Term, candidates: Strings | set[String]) -> Strings:
-        """The candidates that the term stands for."""
-        if isinstance(term, frozenset):
-            return term & candidates
-        self._spend(len(candidates) * 4)
-        listed = list(candidates)
-        return frozenset(listed[at] for at in bits.indices(MemberMatcher(listed).match(term)))
-
-    def _spend(self, work: int) -> None:
-        self._work += work
+    def _spend(self, steps: int) -> None:
+        self._work += steps
         if self._work > MAX_WORK:
             raise TooLarge(f"the spec's patterns take over {MAX_WORK:,} steps in all, the limit")
 
 
-def _estimate(term: Term) -> float:
+def _max_length(strings: Iterable[String]) -> int:
+    return max(map(len, strings), default=0)
+
+
+def _size_bound(term: Term) -> float:
     """An upper bound on the number of strings."""
     match term:
         case AnyString():
             return inf
         case Concatenation(terms):
-            sizes = [_estimate(each) for each in terms]
-            return prod(sizes) if all(sizes) else 0
+            sizes = [_size_bound(factor) for factor in terms]
+            return prod(sizes) if all(sizes) else 0  # Infinity times zero is not a number.
         case Operation(terms, operators) if operators[0] == "&":
-            return min(map(_estimate, terms))
+            return min(map(_size_bound, terms))
         case Operation(terms, operators):
-            return sum(
-                _estimate(t) for t, sign in zip(terms, "|" + operators, strict=True) if sign == "|"
-            )
+            joined = zip("|" + operators, terms, strict=True)
+            return sum(_size_bound(operand) for operator, operand in joined if operator == "|")
     return float(len(term))
 
 
+type _Ends = dict[int, int]
+"""For each position, the strings in which a match can end there, as a bit set."""
+type _Memo = dict[tuple[int, int], _Ends]
+"""The ends of each term, by its `id` and the position where it starts."""
+
+
 class MemberMatcher:
-    """Matches a term against many strings at once, one bit for each string."""
+    """Matches terms against many strings at once. Bit `n` of a result stands for string `n`."""
 
     def __init__(self, strings: Sequence[String]) -> None:
         self._strings = strings
-        self._longest = max(map(len, strings), default=0)
-        lengths = _positions(map(len, strings))
-        self._of_length = [bits.of(lengths[n]) for n in range(self._longest + 1)]
-        self._reaching = [bits.union(self._of_length[n:]) for n in range(self._longest + 1)]
-        self._stretches: dict[tuple[int, int], dict[object, list[int]]] = {}
-        self._known: dict[tuple[Strings, int], dict[int, int]] = {}
+        self._max_length = _max_length(strings)
+        lengths = range(self._max_length + 1)
+        by_length = _indices_by_value(map(len, strings))
+        self._exactly = [bits.of(by_length[length]) for length in lengths]
+        """The strings of each length."""
+        self._at_least = [bits.union(self._exactly[length:]) for length in lengths]
+        """The strings of each length or more."""
+        self._substring_cache: dict[tuple[int, int], dict[object, list[int]]] = {}
+        self._ends_cache: dict[tuple[Strings, int], _Ends] = {}
 
     def match(self, term: Term) -> int:
+        """The strings that match the term from their start to their end, as a bit set."""
         ends = self._ends(term, 0, {})
-        return bits.union(mask & self._of_length[end] for end, mask in ends.items())
+        return bits.union(matching & self._exactly[end] for end, matching in ends.items())
 
-    def _ends(
-        self, term: Term, start: int, memo: dict[tuple[int, int], dict[int, int]]
-    ) -> dict[int, int]:
-        """For each `end`, the strings whose stretch from `start` to `end` is in the term."""
+    def _ends(self, term: Term, start: int, memo: _Memo) -> _Ends:
+        """For each `end`, the strings whose phones from `start` to `end` match the term."""
         if isinstance(term, frozenset):
             return self._ends_of_strings(term, start)
-        if (id(term), start) in memo:
-            return memo[id(term), start]
+        key = id(term), start
+        if key in memo:
+            return memo[key]
         match term:
             case AnyString():
-                ends = {end: self._reaching[end] for end in range(start, self._longest + 1)}
-            case Concatenation(terms):
-                ends = {start: self._reaching[start]}
-                for each in terms:
-                    reached, ends = ends, {}
-                    for middle, before in reached.items():
-                        for end, mask in self._ends(each, middle, memo).items():
-                            if both := before & mask:
-                                ends[end] = ends.get(end, 0) | both
-            case Operation(terms, operators):
-                ends = dict(self._ends(terms[0], start, memo))
-                for operator, each in zip(operators, terms[1:], strict=True):
-                    other = self._ends(each, start, memo)
-                    for end in ends.keys() | other.keys():
-                        left, right = ends.get(end, 0), other.get(end, 0)
-                        ends[end] = combine(left, operator, right)
-        memo[id(term), start] = ends
+                ends = {end: self._at_least[end] for end in range(start, self._max_length + 1)}
+            case Concatenation():
+                ends = self._ends_of_concatenation(term, start, memo)
+            case Operation():
+                ends = self._ends_of_operation(term, start, memo)
+        memo[key] = ends
         return ends
 
-    def _ends_of_strings(self, strings: Strings, start: int) -> dict[int, int]:
-        if (strings, start) not in self._known:
-            ends = self._known[strings, start] = {}
-            for end in {start + len(string) for string in strings}:
-                if end <= self._longest:
-                    holders = self._stretch(start, end)
-                    ends[end] = bits.of(
-                        at for key in holders.keys() & strings for at in holders[key]
-                    )
-        return self._known[strings, start]
+    def _ends_of_concatenation(self, term: Concatenation, start: int, memo: _Memo) -> _Ends:
+        ends = {start: self._at_least[start]}
+        for factor in term.terms:
+            next_ends: _Ends = {}
+            for middle, matching_so_far in ends.items():
+                for end, matching in self._ends(factor, middle, memo).items():
+                    if both := matching_so_far & matching:
+                        next_ends[end] = next_ends.get(end, 0) | both
+            ends = next_ends
+        return ends
 
-    def _stretch(self, start: int, end: int) -> dict[object, list[int]]:
-        if (start, end) not in self._stretches:
-            stretches = (
+    def _ends_of_operation(self, term: Operation, start: int, memo: _Memo) -> _Ends:
+        ends = dict(self._ends(term.terms[0], start, memo))
+        for operator, operand in zip(term.operators, term.terms[1:], strict=True):
+            operand_ends = self._ends(operand, start, memo)
+            for end in ends.keys() | operand_ends.keys():
+                ends[end] = combine(ends.get(end, 0), operator, operand_ends.get(end, 0))
+        return ends
+
+    def _ends_of_strings(self, strings: Strings, start: int) -> _Ends:
+        key = strings, start
+        if key not in self._ends_cache:
+            ends = {}
+            for end in {start + len(string) for string in strings}:
+                if end <= self._max_length:
+                    holders = self._substrings(start, end)
+                    shared = holders.keys() & strings
+                    ends[end] = bits.of(at for substring in shared for at in holders[substring])
+            self._ends_cache[key] = ends
+        return self._ends_cache[key]
+
+    def _substrings(self, start: int, end: int) -> dict[object, list[int]]:
+        """The strings that have each substring there. Those that are too short are under None."""
+        if (start, end) not in self._substring_cache:
+            substrings = (
                 string[start:end] if len(string) >= end else None for string in self._strings
             )
-            self._stretches[start, end] = _positions(stretches)
-        return self._stretches[start, end]
+            self._substring_cache[start, end] = _indices_by_value(substrings)
+        return self._substring_cache[start, end]
 
 
 def combine(left: int, operator: str, right: int) -> int:
-    return left | right if operator == "|" else left & (right if operator == "&" else ~right)
+    """The union (`|`), intersection (`&`) or difference (`-`) of two bit sets."""
+    if operator == "|":
+        return left | right
+    if operator == "&":
+        return left & right
+    return left & ~right
 
 
-def _positions(keys: Iterable[object]) -> dict[object, list[int]]:
-    found = defaultdict(list)
-    for at, key in enumerate(keys):
-        found[key].append(at)
-    return found
+def _indices_by_value(values: Iterable[object]) -> dict[object, list[int]]:
+    indices = defaultdict(list)
+    for at, value in enumerate(values):
+        indices[value].append(at)
+    return indices

@@ -1,4 +1,4 @@
-"""Reasoning over a file of evidence."""
+"""Loading a network from a spec or a compiled file, and reasoning over a file of evidence."""
 
 from collections.abc import Iterator
 from itertools import islice
@@ -14,18 +14,23 @@ from sylkdsl.spec.network import Network
 from sylkdsl.spec.spec import Spec
 from sylkdsl.support.errors import SylkError
 from sylkdsl.support.files import read_text
+from sylkdsl.support.messages import Setting, advice
 lazy from sylkdsl.compiler.loader import load
 
-_LINES_AT_ONCE = 2_000
+_BATCH_LINES = 2_000
+"""The lines of evidence in one batch, which bounds the memory. It is a judgement, not measured."""
+
+_ALPHABET = Setting("--alphabet", "alphabet")
+_COMPILE = Setting("`sylk compile`", "build")
 
 type NetworkSource = Network | Spec | str | Path
 
 
 class Reasoner(reasoning.Reasoner):
-    """Combines tests' evidence over a network, or over that of whatever `load_network` takes.
+    """Combines the evidence of tests over a network, given as anything that `load_network` takes.
 
-    Make it once: it keeps what it has worked out. With `likelihoods`, the evidence is each class's
-    likelihood, on any scale, and not its mass.
+    Make one and reuse it, because it caches its work. With `likelihoods`, the evidence is each
+    class's likelihood, on any scale, and not its mass.
     """
 
     def __init__(
@@ -35,30 +40,47 @@ class Reasoner(reasoning.Reasoner):
 
 
 def load_network(source: NetworkSource, alphabet: str | None = None) -> Network:
-    """The network of a spec, of a `network.json`, or of the folder that holds one."""
+    """The network of a spec, of a `network.json`, or of the folder that holds one.
+
+    A spec's members are spelled in `alphabet`. Raises SylkError if the source cannot be read, or
+    if an alphabet is given for a `network.json`, whose spelling is fixed.
+    """
     if isinstance(source, Network):
         return source
-    path = None if isinstance(source, Spec) else Path(source)
-    if path and (path / "network.json").is_file():
-        path /= "network.json"
-    if path is None or path.suffix.lower() != ".json":
+    path = _compiled_file(source)
+    if path is None:
         spec = load(source)
         return spec.network.respelled(spec.alphabet(alphabet).spell)
     if alphabet:
-        raise SylkError("a compiled network has one spelling. Give --alphabet to `sylk compile`")
+        message = advice(t"a compiled network has one spelling. Give {_ALPHABET} to {_COMPILE}")
+        raise SylkError(message)
     return network_json.loads(read_text(path), str(path))
+
+
+def _compiled_file(source: Spec | str | Path) -> Path | None:
+    """The JSON file that the source stands for, or None if it stands for a spec."""
+    if isinstance(source, Spec):
+        return None
+    path = Path(source)
+    if (path / "network.json").is_file():
+        return path / "network.json"
+    return path if path.suffix.lower() == ".json" else None
 
 
 def reason_over(
     reasoner: reasoning.Reasoner, text: str, name: str = "<evidence>"
 ) -> Iterator[tuple[int, Result]]:
-    """The result for each line of evidence, with the line's number."""
+    """Each line's number and result, for evidence written as JSON Lines.
+
+    Raises SylkError if the text is empty, or at a bad line, which it places in the file `name`.
+    """
     if not text.strip():
         raise SylkError(f"{name} is empty")
     records = read_records(text, name)
-    while batch := dict(islice(records, _LINES_AT_ONCE)):
+    while batch := dict(islice(records, _BATCH_LINES)):
+        line_numbers = list(batch)
         try:
-            results = reasoner.reason_many([*batch.values()])
+            results = reasoner.reason_many(list(batch.values()))
         except EvidenceError as error:
-            raise SylkError(f"{name}:{[*batch][error.row]}: {error}") from None
-        yield from zip(batch, results, strict=True)
+            raise SylkError(f"{name}:{line_numbers[error.row]}: {error}") from None
+        yield from zip(line_numbers, results, strict=True)

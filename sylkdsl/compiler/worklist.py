@@ -9,59 +9,90 @@ from collections.abc import Callable, Hashable, Iterable
 
 from attrs import define
 
+from sylkdsl.compiler.names import Missing
 from sylkdsl.compiler.phonology.shape import SiteBuilder
-from sylkdsl.compiler.scope import Missing, Scope
+from sylkdsl.compiler.scope import Scope
 from sylkdsl.syntax import tree
+
+# How much of a cycle a message shows. Both are judgements, not measured.
+_MAX_NAMES_SHOWN = 8
+_MAX_PLACES_SHOWN = 3
 
 
 @define(eq=False)
 class Task:
+    """One declaration that is to be evaluated once the names in it have their meanings."""
+
     name: tree.Word
     provides: list[str]
+    """The names that it gives a meaning to."""
     needs: list[tuple[tree.Reference, SiteBuilder | None]]
+    """The paths that it still waits for, each with the site from which it is looked up."""
     perform: Callable[[], Iterable[Hashable] | None]
-    """Does the work and gives the events that others may wait for, or None if it failed."""
+    """Does the work and returns the events that others may wait for, or None if it failed."""
     loose: bool = False
     """Whether an arc's name alone will do. That is allowed only once nothing else can move, since
     a refinement still to come could give the name a nearer meaning."""
     missing: Missing | None = None
+    """What it last had to wait for."""
 
 
 def settle(tasks: list[Task], scope: Scope) -> None:
-    waiting: dict[Hashable, list[Task]] = defaultdict(list)
-    unfinished = dict.fromkeys(tasks)
-    failed: list[Task] = []
+    """Perform each task once, after those that it needs. Cycles and unknown names are reported."""
+    worklist = _Worklist(tasks, scope)
+    worklist.run(tasks)
+    for task in list(worklist.unfinished):
+        task.loose = True
+        worklist.run([task])
 
-    def advance(ready: deque[Task]) -> None:
-        while ready:
-            task = ready.popleft()
-            if task not in unfinished:
+    stuck = list(worklist.unfinished)
+    for task in [*worklist.failed, *stuck]:
+        scope.report.unsettled.update(task.provides)
+    for cycle in _cycles(stuck):
+        _report_cycle(cycle, scope)
+    for task in stuck:
+        task.perform()  # It fails, and reports the names that nothing provides.
+    _verify_meanings_unchanged(scope)
+
+
+class _Worklist:
+    def __init__(self, tasks: list[Task], scope: Scope) -> None:
+        self.unfinished = dict.fromkeys(tasks)
+        self.failed: list[Task] = []
+        self._scope = scope
+        self._waiting: dict[Hashable, list[Task]] = defaultdict(list)
+
+    def run(self, tasks: list[Task]) -> None:
+        """Perform those of the tasks that are ready, and all that become ready as a result."""
+        queue = deque(tasks)
+        while queue:
+            task = queue.popleft()
+            if task not in self.unfinished:
                 continue
-            while task.needs and not (missing := scope.missing(*task.needs[-1], task.loose)):
-                task.needs.pop()
-            if task.needs and missing:
+            if missing := self._unmet_need(task):
                 task.missing = missing
-                waiting[missing.awaits].append(task)
+                self._waiting[missing.awaits].append(task)
                 continue
-            del unfinished[task]
+            del self.unfinished[task]
             events = task.perform()
             if events is None:
-                failed.append(task)
-            for event in events or ():
-                ready.extend(waiting.pop(event, ()))
+                self.failed.append(task)
+                continue
+            for event in events:
+                queue.extend(self._waiting.pop(event, ()))
 
-    advance(deque(tasks))
-    for task in list(unfinished):
-        task.loose = True
-        advance(deque([task]))
-    scope.report.unsettled.update(word for task in [*failed, *unfinished] for word in task.provides)
-    _report_cycles(list(unfinished), scope)
-    for task in unfinished:
-        task.perform()  # fails, and reports the names that nothing provides
-    _verify_meanings_held(scope)
+    def _unmet_need(self, task: Task) -> Missing | None:
+        """Needs that are met are dropped from the task, so that none is looked up again."""
+        while task.needs:
+            reference, near = task.needs[-1]
+            if missing := self._scope.missing(reference, near, task.loose):
+                return missing
+            task.needs.pop()
+        return None
 
 
-def _report_cycles(stuck: list[Task], scope: Scope) -> None:
+def _cycles(stuck: list[Task]) -> Iterable[list[Task]]:
+    """Each ring of tasks in which every one waits for a name that the next provides."""
     providers = {word: task for task in stuck for word in task.provides}
     seen: set[Task] = set()
     for start in stuck:
@@ -71,19 +102,25 @@ def _report_cycles(stuck: list[Task], scope: Scope) -> None:
             seen.add(task)
             path.append(task)
             task = providers.get(task.missing.word) if task.missing else None
-        if task in path and task:
-            circle = [each.name for each in path[path.index(task) :]]
-            names = [name.text for name in circle]
-            shown = " → ".join([*(names if len(names) < 9 else [*names[:8], "…"]), names[0]])
-            related = [(name.span, "through this") for name in circle[1:4]]
-            message = f"`{names[0]}` is defined by itself: {shown}"
-            scope.report.error("cycle", circle[0].span, message, "", *related)
+        if task and task in path:
+            yield path[path.index(task) :]
 
 
-def _verify_meanings_held(scope: Scope) -> None:
+def _report_cycle(cycle: list[Task], scope: Scope) -> None:
+    first, *others = [task.name for task in cycle]
+    shown = [task.name.text for task in cycle[:_MAX_NAMES_SHOWN]]
+    if len(cycle) > _MAX_NAMES_SHOWN:
+        shown.append("…")
+    shown.append(first.text)
+    message = f"`{first.text}` is defined by itself: {' → '.join(shown)}"
+    related = [(name.span, "through this") for name in others[:_MAX_PLACES_SHOWN]]
+    scope.report.error("cycle", first.span, message, "", *related)
+
+
+def _verify_meanings_unchanged(scope: Scope) -> None:
     """A later refinement may have given a second meaning to a name that was already used."""
     for (_, near), (reference, before) in list(scope.located.items()):
-        now = scope.locate(reference, near)
-        if now and now != before:
-            scope.report_ambiguous(reference, now + before)
+        after = scope.locate(reference, near)
+        if after and after != before:
+            scope.report_ambiguous(reference, after + before)
     scope.located.clear()

@@ -26,14 +26,21 @@ OPERATIONS = {
 
 
 def joined(left, operator, right):
-    return f"({left[0]} {operator} {right[0]})", OPERATIONS[operator](left[1], right[1])
+    left_text, left_strings = left
+    right_text, right_strings = right
+    strings = OPERATIONS[operator](left_strings, right_strings)
+    return f"({left_text} {operator} {right_text})", strings
+
+
+def optional(pattern):
+    text, strings = pattern
+    return f"({text})?", strings | {""}
 
 
 patterns = st.recursive(
     st.sampled_from(list(ATOMS.items())),
     lambda inner: (
-        st.builds(joined, inner, st.sampled_from(list(OPERATIONS)), inner)
-        | inner.map(lambda each: (f"({each[0]})?", each[1] | {""}))
+        st.builds(joined, inner, st.sampled_from(list(OPERATIONS)), inner) | inner.map(optional)
     ),
     max_leaves=7,
 )
@@ -72,7 +79,7 @@ def test_the_core_notation(pattern, members):
     assert sylkdsl.show("toy", pattern) == members
 
 
-def test_the_toy_language_has_the_sizes_counted_by_hand():
+def test_the_toy_language_has_the_sizes_that_its_declarations_imply():
     sizes = {
         node: len(sylkdsl.show("toy", node)) for node in ("onset", "onset.plosive", "peak", "coda")
     }

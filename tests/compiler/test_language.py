@@ -1,3 +1,5 @@
+"""What each construct of the language compiles to."""
+
 import pytest
 from pytest import approx
 

@@ -14,6 +14,7 @@ from pygls.lsp.client import LanguageClient
 
 import sylkdsl
 from sylkdsl.editor.project import Project, applied
+from sylkdsl.editor.refactoring import rename
 from sylkdsl.syntax.mistakes import KEYWORDS
 from tests.conftest import ROOT
 
@@ -32,15 +33,18 @@ refine onset by size { C = C, other = else }
 
 class Editor:
     def __init__(self, folder):
-        self.folder, self.client, self.heard = folder, LanguageClient("test", "1"), asyncio.Queue()
+        self.folder = folder
+        self.client = LanguageClient("test", "1")
+        self.published = asyncio.Queue()
         self.client.feature(lsp.TEXT_DOCUMENT_PUBLISH_DIAGNOSTICS)(
-            lambda p: self.heard.put_nowait(p)
+            lambda p: self.published.put_nowait(p)
         )
         self.document = lsp.TextDocumentIdentifier((folder / "main.sylk").as_uri())
 
     async def type(self, text, version):
-        """Gives the diagnostics that follow."""
-        self.text, uri = text, self.document.uri
+        """Make this the whole text of the open file, and return the errors that follow."""
+        self.text = text
+        uri = self.document.uri
         if version == 1:
             item = lsp.TextDocumentItem(uri, "sylk", 1, text)
             self.client.text_document_did_open(lsp.DidOpenTextDocumentParams(item))
@@ -48,9 +52,11 @@ class Editor:
             change = lsp.TextDocumentContentChangeWholeDocument(text)
             named = lsp.VersionedTextDocumentIdentifier(version=version, uri=uri)
             self.client.text_document_did_change(lsp.DidChangeTextDocumentParams(named, [change]))
-        while (published := await self.heard.get()).uri != uri:
-            pass
-        return [each for each in published.diagnostics if each.severity == 1]
+        published = await self.published.get()
+        while published.uri != uri:
+            published = await self.published.get()
+        error = lsp.DiagnosticSeverity.Error
+        return [diagnostic for diagnostic in published.diagnostics if diagnostic.severity == error]
 
     def at(self, before):
         """The place after some text, in UTF-16 units."""
@@ -62,7 +68,8 @@ class Editor:
 def edited(text, edits):
     lines = [line.encode("utf-16-le") for line in text.split("\n")]
     for edit in edits[::-1]:
-        start, end = edit.range.start, edit.range.end
+        start = edit.range.start
+        end = edit.range.end
         new = lines[start.line][: 2 * start.character] + edit.new_text.encode("utf-16-le")
         lines[start.line : end.line + 1] = [new + lines[end.line][2 * end.character :]]
     return "\n".join(line.decode("utf-16-le") for line in lines)
@@ -74,7 +81,8 @@ def session(tmp_path):
     (tmp_path / "main.sylk").write_text(MAIN, "utf-8")
 
     async def run(script):
-        client = (editor := Editor(tmp_path)).client
+        editor = Editor(tmp_path)
+        client = editor.client
         await client.start_io(sys.executable, "-m", "sylkdsl", "lsp")
         try:
             await client.initialize_async(
@@ -147,14 +155,14 @@ def test_rename_reaches_imports_and_leaves_namesakes(session):
 
 
 @pytest.mark.parametrize("before", ["constituent ", "prosody ", "feature ", "class ", "process "])
-def test_renaming_anything_in_english_keeps_it_sound(tmp_path, before):
+def test_renaming_anything_in_english_keeps_it_valid(tmp_path, before):
     shutil.copytree(ROOT / "specs/english", tmp_path / "english")
     shutil.copy(ROOT / "specs/english.sylk", tmp_path)
     path = next(
         p for p in sorted(tmp_path.glob("english/*")) if f"\n{before}" in p.read_text("utf-8")
     )
     offset = path.read_text("utf-8").index(f"\n{before}") + len(before) + 1
-    for source, text in applied(Project().rename(path, offset, "renamed")):
+    for source, text in applied(rename(Project(), path, offset, "renamed")):
         (tmp_path / source.name).write_text(text, "utf-8")
     assert f"\n{before}renamed" in path.read_text("utf-8")
     assert sylkdsl.check(tmp_path / "english.sylk").diagnostics == ()
@@ -164,8 +172,9 @@ def test_the_textmate_grammar_knows_every_keyword():
     patterns = json.loads((ROOT / "grammar/vscode/sylk.tmLanguage.json").read_text("utf-8"))[
         "patterns"
     ]
-    lines = [f"{word} {'class ' * (word in ('replace', 'remove'))}x" for word in KEYWORDS]
-    assert [line for line in lines if not any(re.match(p["match"], line) for p in patterns)] == []
+    for word in KEYWORDS:
+        line = f"{word} class x" if word in ("replace", "remove") else f"{word} x"
+        assert any(re.match(pattern["match"], line) for pattern in patterns), line
 
 
 @pytest.mark.parametrize("separator", ["\f", "\u2028", "\x85", "\x1c"])

@@ -1,4 +1,9 @@
-"""Each unit's table, and which of its cells are permitted."""
+"""Each unit's table of combinations, which of its cells are permitted, and which are rare.
+
+A unit such as `rhyme = peak coda` has too many combinations to list. So each plane is cut into
+*blocks* of members that no pattern tells apart, and the unit gets a table with one cell for each
+choice of blocks. A node of a unit is a bit set of those cells.
+"""
 
 from collections import defaultdict
 from collections.abc import Iterator, Mapping
@@ -22,87 +27,138 @@ from sylkdsl.compiler.scope import Scope
 from sylkdsl.compiler.worklist import Task, settle
 from sylkdsl.spec.combinations import MAX_CELLS, CombinationTable
 from sylkdsl.support import bits
+from sylkdsl.support.diagnostics import Span
 from sylkdsl.syntax import tree
 
 RARE_WEIGHT = 0.1
+"""What `rare` multiplies a prior by, unless it gives a weight. It is a judgement, not measured."""
+_RARE_OPTIONS = frozendict(weight=(1e-9, 1.0))
+"""The lower limit keeps a rare combination possible. It is a judgement, not measured."""
+
+# How much a message lists. Both are judgements, not measured.
+_MAX_AXES_SHOWN = 8
+_MAX_OTHER_BANS_SHOWN = 3
+
+_EMPTY_MEMBER = 1
+"""The empty string as a bit set. It sorts first among the members of a plane that has it."""
+
+type _Constraints = Mapping[SiteBuilder, list[tree.Constraint]]
 
 
 def check_units(
     scope: Scope, tasks: Mapping[SiteBuilder, list[Task]], probe: tree.Pattern | None
 ) -> None:
-    """`probe` is one more pattern that the tables must be fine enough for."""
-    units = [site for site in scope.shape.sites if site.is_unit]
-    constraints = _placed_constraints(scope)
-    patterns = {unit: [each.pattern for each in constraints[unit]] for unit in units}
-    for unit, split in _unit_splits(scope):
-        patterns[unit] += [arc.pattern for arc in split.arcs or ()]
-        for plane, arcs in crossed_arcs(split, unit, scope) if split.crossed else ():
-            unit.named.setdefault(plane, set()).update(arcs.values())
-    if probe and any(part_names(probe)):
-        for unit in holding_units(probe, scope):
-            patterns[unit].append(probe)
-    for unit in units:
-        if unit.may_be_absent:
-            name_emptiness(unit, unit)
-        for inner in {
-            s for pattern in patterns[unit] for s in interpretation(pattern, unit, unit, scope)
-        }:
-            for plane, sets in inner.named.items() if unit in inner.ancestors else ():
-                unit.named.setdefault(plane, set()).update(sets)
-    if not _lay_tables(units, scope):
+    """Give each unit its table and its graph, and apply every `forbid` and `rare`.
+
+    The planes must be complete. `tasks` holds each unit's refinements, and `probe` is one more
+    pattern that the tables must be fine enough for. A unit keeps no graph after an error.
+    """
+    units = [site for site in scope.shape.sites if site.is_unit]  # Inner units come first.
+    constraints = _constraints_by_unit(scope)
+    _collect_named_sets(units, constraints, probe, scope)
+    _cut_into_blocks(units, scope)
+    if not _make_tables(units, scope):
         return
     for unit in units:
         if all(part.graph for part in unit.parts):
-            unit.graph = Graph(_permitted(unit, constraints[unit], scope))
+            unit.graph = Graph(_permitted_cells(unit, _bans(unit, constraints), scope))
         settle(tasks.get(unit, []), scope)
-        for constraint in constraints[unit] if unit.graph else ():
-            if constraint.keyword == "rare":
-                _weigh(unit, cells(constraint.pattern, unit, unit, scope), constraint, scope)
+        if unit.graph:
+            _weigh_rare_combinations(unit, constraints, scope)
     for unit in reversed(units):
         _narrow_parts(unit, constraints, scope)
-    _weigh_nodes(scope)
+    _weigh_rare_nodes(scope)
 
 
-def _placed_constraints(scope: Scope) -> dict[SiteBuilder, list[tree.Constraint]]:
-    placed = defaultdict(list)
+def _constraints_by_unit(scope: Scope) -> _Constraints:
+    """Each constraint on combinations, under the smallest units that hold the parts it names."""
+    constraints = defaultdict(list)
     for constraint in scope.declarations.of(tree.Constraint):
         if constraint.keyword == "forbid":
             check_options(constraint.options, {}, scope.report)
         elif isinstance(constraint.pattern, tree.Reference):
-            continue
+            continue  # A rare node needs no table.
         units = holding_units(constraint.pattern, scope)
-        scope.report.incomplete |= not units
+        if not units:
+            scope.report.incomplete = True
         for unit in units:
-            placed[unit].append(constraint)
-    return placed
+            constraints[unit].append(constraint)
+    return constraints
 
 
-def _unit_splits(scope: Scope) -> Iterator[tuple[SiteBuilder, tree.Split]]:
+def _bans(unit: SiteBuilder, constraints: _Constraints) -> list[tree.Constraint]:
+    return [ban for ban in constraints.get(unit, ()) if ban.keyword == "forbid"]
+
+
+def _collect_named_sets(
+    units: list[SiteBuilder], constraints: _Constraints, probe: tree.Pattern | None, scope: Scope
+) -> None:
+    """Fill each unit's `named` with the sets of members that its patterns tell apart."""
+    patterns = {}
+    for unit in units:
+        patterns[unit] = [constraint.pattern for constraint in constraints.get(unit, ())]
+    for unit, split in _splits_of_units(scope):
+        patterns[unit] += [arc.pattern for arc in split.arcs or ()]
+        if split.crossed:
+            for plane, arcs in crossed_arcs(split, unit, scope):
+                unit.named.setdefault(plane, set()).update(arcs.values())
+    if probe and any(part_names(probe)):
+        for unit in holding_units(probe, scope):
+            patterns[unit].append(probe)
+    for unit in units:
+        _name_sets_in(patterns[unit], unit, scope)
+
+
+def _name_sets_in(patterns: list[tree.Pattern], unit: SiteBuilder, scope: Scope) -> None:
+    if unit.may_be_absent:
+        name_emptiness(unit, unit)
+    units_used: set[SiteBuilder] = set()
+    for pattern in patterns:
+        units_used.update(interpretation(pattern, unit, unit, scope))
+    # To use the nodes of an inner unit, this table must be at least as fine as that unit's.
+    for inner in units_used:
+        if unit in inner.ancestors:
+            for plane, sets in inner.named.items():
+                unit.named.setdefault(plane, set()).update(sets)
+
+
+def _splits_of_units(scope: Scope) -> Iterator[tuple[SiteBuilder, tree.Split]]:
+    """What follows each `by` in a refinement or a test of a unit, with that unit."""
     splits = [(refine.node, refine.split) for refine in scope.declarations.of(tree.Refine)]
-    splits += [(t.nodes[0], split) for t in scope.declarations.of(tree.Test) for split in t.splits]
+    for test in scope.declarations.of(tree.Test):
+        splits += [(test.nodes[0], split) for split in test.splits]
     for node, split in splits:
-        for site in scope.shape.descend(node.path)[0]:
+        sites, _ = scope.shape.descend(node.path)
+        for site in sites:
             if site.is_unit:
                 yield site, split
 
 
-def _lay_tables(units: list[SiteBuilder], scope: Scope) -> bool:
-    """A unit's axes are the planes inside it that it, or a unit around it, names."""
+def _cut_into_blocks(units: list[SiteBuilder], scope: Scope) -> None:
+    """Partition each plane by all the sets that any unit names in it."""
     cuts: dict[SiteBuilder, list[int]] = defaultdict(list)
     for unit in units:
         for plane, sets in unit.named.items():
             cuts[plane] += sets
     for plane in scope.shape.top.planes():
-        plane.blocks = tuple(bits.partition(bits.full(len(plane.members)), cuts[plane]))
+        every_member = bits.full(len(plane.members))
+        plane.blocks = tuple(bits.partition(every_member, cuts[plane]))
+
+
+def _make_tables(units: list[SiteBuilder], scope: Scope) -> bool:
+    """Give each unit a table, or report the first that would be too large and return False.
+
+    A unit's axes are the planes inside it that it, or a unit around it, names.
+    """
     for unit in reversed(units):
-        outer = unit.parent.table.axes if unit.parent else {}
-        axes = {
-            plane.name: len(plane.blocks)
-            for plane in unit.planes()
-            if len(plane.blocks) > 1 and (plane in unit.named or plane.name in outer)
-        }
+        outer_axes = unit.parent.table.axes if unit.parent else {}
+        axes = {}
+        for plane in unit.planes():
+            if len(plane.blocks) > 1 and (plane in unit.named or plane.name in outer_axes):
+                axes[plane.name] = len(plane.blocks)
         if prod(axes.values()) > MAX_CELLS and unit.declaration:
-            sizes = " × ".join(f"{count} in `{name}`" for name, count in list(axes.items())[:8])
+            shown = list(axes.items())[:_MAX_AXES_SHOWN]
+            sizes = " × ".join(f"{count} in `{name}`" for name, count in shown)
             message = (
                 f"`{unit.name}` tells over {MAX_CELLS:,} kinds of combination apart, the limit"
             )
@@ -113,18 +169,15 @@ def _lay_tables(units: list[SiteBuilder], scope: Scope) -> bool:
     return True
 
 
-def _permitted(unit: SiteBuilder, constraints: list[tree.Constraint], scope: Scope) -> int:
+def _permitted_cells(unit: SiteBuilder, bans: list[tree.Constraint], scope: Scope) -> int:
+    """The cells that neither the unit's bans nor those of the units inside it forbid."""
     permitted = bits.full(unit.table.size)
-    for ban in (each for each in constraints if each.keyword == "forbid"):
-        _verify_not_circular(ban, unit, scope)
-        barred = cells(ban.pattern, unit, unit, scope)
-        scope.report.incomplete |= barred is None
-        permitted &= ~(barred or 0)
-        if barred == 0 and ban.name.span.source not in scope.report.inherited:
-            scope.report.warn("idle-ban", ban.name.span, "this forbids nothing that could occur")
+    for ban in bans:
+        permitted &= ~_forbidden_cells(ban, unit, scope)
     if unit.may_be_absent:
+        # An optional unit has all of its required parts, or no part at all.
         for plane in _required_planes(unit):
-            permitted &= ~where(plane, 1, unit)
+            permitted &= ~where(plane, _EMPTY_MEMBER, unit)
         permitted |= absent(unit, unit)
     for part in unit.parts:
         if part.is_unit and part.graph:
@@ -132,9 +185,23 @@ def _permitted(unit: SiteBuilder, constraints: list[tree.Constraint], scope: Sco
     return permitted
 
 
+def _forbidden_cells(ban: tree.Constraint, unit: SiteBuilder, scope: Scope) -> int:
+    """The cells that one ban forbids. A ban with a mistake forbids none."""
+    _verify_not_circular(ban, unit, scope)
+    forbidden = cells(ban.pattern, unit, unit, scope)
+    if forbidden is None:
+        scope.report.incomplete = True
+        return 0
+    if not forbidden and ban.name.span.source not in scope.report.inherited:
+        scope.report.warn("idle-ban", ban.name.span, "this forbids nothing that could occur")
+    return forbidden
+
+
 def _verify_not_circular(ban: tree.Constraint, unit: SiteBuilder, scope: Scope) -> None:
     for reference in tree.references(ban.pattern):
-        if (scope.shape.descend(reference.path, unit)[0] or [unit]) == [unit]:
+        sites, _ = scope.shape.descend(reference.path, unit)
+        # A path that names no site starts with an arc of the unit itself.
+        if not sites or sites == [unit]:
             message = f"a ban on `{unit.name}` cannot use its nodes, which depend on its bans"
             scope.report.error("cycle", reference.span, message, "Name the parts instead.")
 
@@ -147,47 +214,59 @@ def _required_planes(unit: SiteBuilder) -> Iterator[SiteBuilder]:
             yield part
 
 
-def _narrow_parts(
-    unit: SiteBuilder, constraints: Mapping[SiteBuilder, list[tree.Constraint]], scope: Scope
-) -> None:
-    """Keep in each part only what some whole syllable holds."""
+def _narrow_parts(unit: SiteBuilder, constraints: _Constraints, scope: Scope) -> None:
+    """Keep in each inner unit only what this unit permits, and check that each plane is used."""
     if unit.graph is None:
         return
+    permitted = unit.graph.whole
     for part in unit.parts:
         assert part.graph
         if part.is_unit:
-            possible = part.graph.whole & unit.table.convey(unit.graph.whole, part.table)
+            possible = part.graph.whole & unit.table.convey(permitted, part.table)
             part.graph = part.graph.restricted(possible)
-            continue
-        barred = bits.union(b for b in part.blocks if not where(part, b, unit) & unit.graph.whole)
-        strings = scope.report.reliable(part.strings(barred))
-        if strings and part.declaration:
-            bans = [
-                ban.name.span
-                for around in part.ancestors
-                for ban in constraints.get(around, ())
-                if ban.keyword == "forbid"
-                and (cells(ban.pattern, around, around, scope) or 0) & where(part, barred, around)
-            ]
-            first, *others = bans or [part.declaration.name.span]
-            message = (
-                f"no permitted `{unit.name}` has {strings_listed(strings)} as its `{part.slot}`"
-            )
-            hint = f"Narrow the ban, or take them out of `{part.kind}`."
-            related = [(span, "with this ban") for span in others[:3]]
-            scope.report.error("barred-member", first, message, hint, *related)
+        else:
+            unused = [block for block in part.blocks if not where(part, block, unit) & permitted]
+            _report_barred_members(bits.union(unused), part, unit, constraints, scope)
 
 
-def _weigh_nodes(scope: Scope) -> None:
+def _report_barred_members(
+    barred: int, plane: SiteBuilder, unit: SiteBuilder, constraints: _Constraints, scope: Scope
+) -> None:
+    """Report the members of a plane, if any, that no permitted combination of its unit has."""
+    strings = scope.report.reliable(plane.strings(barred))
+    if not strings or not plane.declaration:
+        return
+    ban_spans: list[Span] = []
+    for outer in plane.ancestors:
+        for ban in _bans(outer, constraints):
+            forbidden = cells(ban.pattern, outer, outer, scope) or 0
+            if forbidden & where(plane, barred, outer):
+                ban_spans.append(ban.name.span)
+    first, *others = ban_spans or [plane.declaration.name.span]
+    message = f"no permitted `{unit.name}` has {strings_listed(strings)} as its `{plane.slot}`"
+    hint = f"Narrow the ban, or take them out of `{plane.kind}`."
+    related = [(span, "with this ban") for span in others[:_MAX_OTHER_BANS_SHOWN]]
+    scope.report.error("barred-member", first, message, hint, *related)
+
+
+def _weigh_rare_combinations(unit: SiteBuilder, constraints: _Constraints, scope: Scope) -> None:
+    for constraint in constraints.get(unit, ()):
+        if constraint.keyword == "rare":
+            rare_cells = cells(constraint.pattern, unit, unit, scope)
+            _add_weight(unit, rare_cells, constraint, scope)
+
+
+def _weigh_rare_nodes(scope: Scope) -> None:
     for constraint in scope.declarations.of(tree.Constraint, "rare"):
         if isinstance(constraint.pattern, tree.Reference):
             for site, node in scope.locate(constraint.pattern) or ():
-                _weigh(site, node, constraint, scope)
+                _add_weight(site, node, constraint, scope)
 
 
-def _weigh(
+def _add_weight(
     site: SiteBuilder, members: int | None, constraint: tree.Constraint, scope: Scope
 ) -> None:
-    options = check_options(constraint.options, {"weight": (1e-9, 1.0)}, scope.report)
+    """The options are checked even if the pattern had a mistake, and `members` is None."""
+    options = check_options(constraint.options, _RARE_OPTIONS, scope.report)
     if members:
         site.weights.append((members, options.get("weight", RARE_WEIGHT)))
