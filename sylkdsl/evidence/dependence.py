@@ -1,4 +1,4 @@
-"""Tests that share their evidence must not be counted twice (the paper's constraint C).
+"""Tests that share their evidence must not be counted twice (Boucher and Green's constraint C).
 
 A test's *score* for a member is the log of its ratio. On held-out speakers, each group of tests
 gets the weights w* with the least log loss, given the groups before it. The covariance Σ of the
@@ -8,252 +8,238 @@ scores, pooled within members, is stored with them. When only some tests have ru
 
 so the tests that ran stand in for the others as far as they are alike. An independent test keeps
 its weight whatever is skipped, a near-duplicate takes over its twin's, and any order can be
-scheduled.
+scheduled. docs/method.md gives the method under "Weights".
+
+Here two tests have correlation 0.5. Both ran for the first syllable, and one for the second:
+
+>>> tests = np.arange(2)
+>>> group = Fitted(tests, tests, covariance=np.array([[1, 0.5], [0.5, 1]]))
+>>> dependence = Dependence([group], full=np.array([0.5, 0.5]), ratios=np.zeros((2, 2)))
+>>> dependence.weights(np.array([[True, True], [True, False]])).tolist()
+[[0.5, 0.75], [0.5, 0.0]]
 """
 
 from collections.abc import Iterable, Mapping, Sequence
 from typing import NamedTuple
 
 import numpy as np
-from attrs import evolve
 
 from sylkdsl.evidence.engine import Engine
 from sylkdsl.evidence.groups import Group
 from sylkdsl.evidence.inputs import Evidence
 from sylkdsl.evidence.joint import Joint
+from sylkdsl.evidence.numerics import TINY
+from sylkdsl.evidence.weight_estimation import (
+    calibrated_weights,
+    minimise_log_loss,
+    pooled_covariance,
+    scores_on_items,
+)
 from sylkdsl.spec.network import Test
-from sylkdsl.support.arrays import Bools, Floats, Ints, Segments, flags, labels_of
+from sylkdsl.support.arrays import Bools, Floats, Ints, Segments, flags
 
-_RIDGE = 2.0
-"""Draws a group's weights towards an even share of 1, which matters only with few examples."""
-_HEAVIEST = 2.0
-_SOFTENING, _SOFTENINGS = 0.04, 10
+# These limits are judgements, not measured.
+_MAX_STAND_IN_WEIGHT = 2.0
+"""The most that a test weighs when others are skipped, unless some fitted weight is greater."""
 _MAX_SCORES = 12_000_000
+"""Syllables × items × tests in one group's fit. Beyond this, only every nth syllable is used."""
 _MAX_SCORE_DIMENSIONS = 20
+"""The principal axes of a test's scores that a determinant is taken over."""
+_MIN_VARIANCE_SHARE = 1e-9
+"""An axis with less than this share of the largest variance holds only rounding error."""
 
 
 class Fitted(NamedTuple):
-    """One group. Tests are numbered as in the evidence's layout."""
+    """The statistics of one group of tests. Tests are numbered as in the evidence's layout."""
 
     tests: Ints
     related: Ints
-    """Its own tests and all others that score its members."""
+    """The group's tests and all others that score its items, in rising order."""
     covariance: Floats
-    """Related × related"""
+    """Σ, as related × related."""
 
 
 class Dependence(NamedTuple):
+    """How far tests repeat each other, and so what each should count for.
+
+    Each method takes `ran`, which flags the tests that ran as tests × syllables, and returns an
+    array of that shape.
+    """
+
     groups: list[Fitted]
     """In the order in which they are applied."""
     full: Floats
-    """Each test's weight when all have run."""
+    """w*: each test's weight when all have run."""
     ratios: Floats
     """Tests × tests: ρ, the ratio of covariance determinants."""
 
     def weights(self, ran: Bools) -> Floats:
-        """Tests × syllables, like `ran`."""
+        """Return the fitted weights, raised to stand in for skipped tests. Those weigh 0."""
         weights = self.full[:, None] * ran
-        partial = ~ran.all(axis=0)
-        ran, owed = ran[:, partial], np.zeros((len(ran), partial.sum()))
-        for tests, related, covariance in self.groups if partial.any() else ():
-            owed[tests] = self.full[tests, None]
-            own = np.searchsorted(related, tests)
-            wanted = (covariance[own] @ owed[related]).T[..., None]
-            places, solved = _solve_among(covariance[np.ix_(own, own)], wanted, ran[tests].T)
-            found = np.zeros((len(places), len(tests)))
-            np.put_along_axis(found, places, solved[..., 0], 1)
-            found = found.T.clip(0, max(_HEAVIEST, self.full.max()))
-            weights[tests[:, None], partial] = found
-            owed[tests] -= found
+        incomplete = ~ran.all(axis=0)
+        if not incomplete.any():
+            return weights
+        ran = ran[:, incomplete]
+        max_weight = max(_MAX_STAND_IN_WEIGHT, self.full.max())
+        # Tests × incomplete syllables: w* less the weight given, for the groups so far.
+        shortfall = np.zeros(ran.shape)
+        for tests, related, covariance in self.groups:
+            shortfall[tests] = self.full[tests, None]
+            in_related = np.searchsorted(related, tests)
+            right_sides = (covariance[in_related] @ shortfall[related]).T[..., None]
+            within_group = covariance[np.ix_(in_related, in_related)]
+            unknowns, values = _solve_subsystems(within_group, right_sides, ran[tests].T)
+            by_syllable = np.zeros((len(unknowns), len(tests)))
+            np.put_along_axis(by_syllable, unknowns, values[..., 0], 1)
+            group_weights = by_syllable.T.clip(0, max_weight)
+            weights[tests[:, None], incomplete] = group_weights
+            shortfall[tests] -= group_weights
         return weights
 
     def discounts(self, ran: Bools) -> Floats:
-        """The paper's proposal: a test is discounted by its ρ with each related one before it."""
-        weights, earlier = np.zeros(ran.shape), np.zeros_like(ran)
+        """Return the weights that Boucher and Green propose.
+
+        A test weighs the product of its ρ with each related test that ran before it.
+        """
+        weights = np.zeros(ran.shape)
+        ran_earlier = np.zeros_like(ran)
         for tests, related, _ in self.groups:
             for test in tests:
-                ratios = np.where(earlier[related], self.ratios[test, related, None], 1)
-                weights[test], earlier[test] = ratios.prod(axis=0) * ran[test], ran[test]
+                ratios = np.where(ran_earlier[related], self.ratios[test, related, None], 1)
+                weights[test] = ratios.prod(axis=0) * ran[test]
+                ran_earlier[test] = ran[test]
         return weights
 
     def novelty(self, ran: Bools) -> Floats:
-        """The share of each test's variance that the tests which ran do not explain."""
+        """Return the share of each test's variance that the tests which ran do not explain.
+
+        For a test t this is 1 − Σ(t, ran) Σ(ran, ran)⁻¹ Σ(ran, t) / Σ(t, t), or 0 if t ran.
+        """
         shares = np.zeros(ran.shape)
         for tests, related, covariance in self.groups:
-            own = np.searchsorted(related, tests)
-            cross = covariance[:, own]
-            places, solved = _solve_among(covariance, cross[None], ran[related].T)
-            explained = (cross[places] * solved).sum(axis=1)
-            shares[tests] = (1 - explained / np.diag(covariance)[own]).T
+            in_related = np.searchsorted(related, tests)
+            cross = covariance[:, in_related]
+            unknowns, coefficients = _solve_subsystems(covariance, cross[None], ran[related].T)
+            explained = (cross[unknowns] * coefficients).sum(axis=1)
+            shares[tests] = (1 - explained / np.diag(covariance)[in_related]).T
         return np.where(ran, 0.0, shares.clip(0, 1))
 
 
-def _solve_among(matrix: Floats, wanted: Floats, chosen: Bools) -> tuple[Ints, Floats]:
-    """For each row of `chosen`, solve the system cut down to those unknowns.
+def _solve_subsystems(matrix: Floats, right_sides: Floats, chosen: Bools) -> tuple[Ints, Floats]:
+    """For each syllable, solve the system cut down to the chosen unknowns.
 
-    Gives the unknowns' places and their values, both padded to one length; padding solves to zero.
+    `matrix` is n × n, `right_sides` is syllables (or 1) × n × k, and `chosen` is syllables × n.
+    Returns the unknowns' indices (syllables × m) and their values (syllables × m × k), where m is
+    the most that any syllable chose. The padding solves to zero.
     """
-    places = np.argsort(~chosen, axis=1, kind="stable")[:, : chosen.sum(axis=1).max(initial=0)]
-    real = np.take_along_axis(chosen, places, 1)[..., None]
-    cut = np.where(
-        real & real.mT, matrix[places[..., None], places[:, None]], np.eye(places.shape[1])
-    )
-    sides = np.take_along_axis(wanted, places[..., None], 1) * real
-    return places, np.asarray(np.linalg.solve(cut, sides), float)
+    max_chosen = chosen.sum(axis=1).max(initial=0)
+    unknowns = np.argsort(~chosen, axis=1, kind="stable")[:, :max_chosen]
+    is_chosen = np.take_along_axis(chosen, unknowns, 1)[..., None]
+    submatrices = matrix[unknowns[..., None], unknowns[:, None]]
+    padded = np.where(is_chosen & is_chosen.mT, submatrices, np.eye(max_chosen))
+    sides = np.take_along_axis(right_sides, unknowns[..., None], 1) * is_chosen
+    return unknowns, np.asarray(np.linalg.solve(padded, sides), float)
 
 
 @np.errstate(divide="ignore")
 def fit_dependence(engine: Engine, evidence: Evidence, truth: Mapping[str, Ints]) -> Dependence:
-    """`truth` gives each syllable's item at each site, or -1."""
-    layout, network = evidence.layout, engine.network
-    scores = np.log(evidence.masses / layout.priors)
-    full, fitted = np.zeros(len(layout.tests)), []
-    for site, groups in engine.grouper.groups(layout.tests).items():
-        inside = {site, *network.planes_in[site]}
-        related = [test for test in layout.tests if test.site in inside]
-        numbers = np.array([layout.numbers[test.name] for test in related])
-        for group in groups:
-            items = np.flatnonzero(flags(group.domain, network.sites[site].size))
-            rows = np.flatnonzero(np.isin(truth[site], items))
-            rows = rows[:: 1 + len(rows) * len(items) * len(related) // _MAX_SCORES]
-            answers = np.searchsorted(items, truth[site][rows])
-            spread = np.stack(
-                [
-                    _on_items(engine, test, scores[layout.rows[test.name]][:, rows], site)[items].T
-                    for test in related
-                ],
-                axis=2,
-            )
-            so_far = _masses_so_far(engine, evidence.part(layout, rows), full, group)[items].T
-            tests = np.array([layout.numbers[test.name] for test in group.tests])
-            own = spread[:, :, np.isin(numbers, tests)]
-            full[tests], posterior = _least_log_loss(own, np.log(so_far + 1e-300), answers)
-            fitted.append(Fitted(tests, numbers, _pooled_covariance(spread, answers, posterior)))
-    return Dependence(
-        fitted,
-        _calibrated(engine, evidence, full, truth),
-        determinant_ratios(
-            [scores[r].T for r in layout.rows.values()], [truth[t.site] for t in layout.tests]
-        ),
-    )
+    """Fit the tests' weights and covariances to their evidence on held-out syllables.
 
-
-def _calibrated(
-    engine: Engine, evidence: Evidence, weights: Floats, truth: Mapping[str, Ints]
-) -> Floats:
-    """Soften each plane's weights until its top member is right as often as the joint claims.
-
-    The joint is sharper than any plane alone, because the prior ties planes together once more.
+    For each site, `truth` gives each syllable's true item, or -1 where that is unknown.
     """
-    sites = np.array([test.site for test in evidence.layout.tests])
-    scales = np.ones(len(weights))
-    for _ in range(_SOFTENINGS):
-        each = np.repeat((weights * scales)[:, None], evidence.syllables, axis=1)
-        marginals = next(engine.solve(evolve(evidence, weights=each)))[1].joint.marginals
-        too_sure = []
-        for plane in engine.network.planes:
-            masses, answers = (
-                marginals[plane][:, truth[plane] >= 0],
-                truth[plane][truth[plane] >= 0],
-            )
-            if masses.max(axis=0).sum() > (masses.argmax(axis=0) == answers).sum():
-                too_sure.append(plane)
-        if not too_sure:
-            break
-        scales[np.isin(sites, too_sure)] -= _SOFTENING
-    return weights * scales
-
-
-def _on_items(engine: Engine, test: Test, scores: Floats, site: str) -> Floats:
-    """Items × syllables: a test's scores at its own site, or at a unit around its plane."""
+    layout = evidence.layout
     network = engine.network
-    classes = labels_of([arc.members for arc in test.classes], network.sites[test.site].size)
-    on_members = np.concatenate([scores, np.zeros((1, scores.shape[1]))])[classes]
-    if test.site == site:
-        return on_members
-    plane, prior = network.planes[test.site], engine.priors[test.site][:, None]
-    blocks = Segments(plane.block_of)
-    on_blocks = blocks.log_totals(on_members + np.log(prior)) - np.log(blocks.reduce(np.add, prior))
-    return on_blocks[network.units[site].table.projection(plane.table)]
+    scores = np.log(evidence.masses / layout.priors)
+    weights = np.zeros(len(layout.tests))
+    fitted_groups = []
+    for site, groups in engine.grouper.groups(layout.tests).items():
+        sites_inside = {site, *network.planes_in[site]}
+        related = [test for test in layout.tests if test.site in sites_inside]
+        for group in groups:
+            fitted, group_weights = _fit_group(
+                engine, evidence, group, related, scores=scores, truth=truth[site], weights=weights
+            )
+            weights[fitted.tests] = group_weights
+            fitted_groups.append(fitted)
+    full = calibrated_weights(engine, evidence, weights, truth)
+    test_scores = [scores[rows].T for rows in layout.rows.values()]
+    true_items = [truth[test.site] for test in layout.tests]
+    return Dependence(fitted_groups, full, determinant_ratios(test_scores, true_items))
 
 
-def _masses_so_far(engine: Engine, evidence: Evidence, weights: Floats, group: Group) -> Floats:
-    """The site's masses under the weights so far: a plane's own, or a unit's in the joint."""
-    each = np.repeat(weights[:, None], evidence.syllables, axis=1)
-    updates, _ = engine.plan(evidence.layout).updates(evolve(evidence, weights=each))
-    if group.site in engine.network.planes:
-        updates = {group.site: updates[group.site]}
-    return Joint(engine.root, updates, evidence.syllables).marginals[group.site]
+def _fit_group(
+    engine: Engine,
+    evidence: Evidence,
+    group: Group,
+    related: list[Test],
+    *,
+    scores: Floats,
+    truth: Ints,
+    weights: Floats,
+) -> tuple[Fitted, Floats]:
+    """One group's statistics and weights, from the syllables whose true item is in its domain.
+
+    `scores` is classes × syllables. `weights` has those of the earlier groups, and 0 for the rest.
+    """
+    layout = evidence.layout
+    items = np.flatnonzero(flags(group.domain, engine.network.sites[group.site].size))
+    syllables = np.flatnonzero(np.isin(truth, items))
+    stride = 1 + len(syllables) * len(items) * len(related) // _MAX_SCORES
+    syllables = syllables[::stride]
+    targets = np.searchsorted(items, truth[syllables])
+
+    by_test = []
+    for test in related:
+        class_scores = scores[layout.rows[test.name]][:, syllables]
+        by_test.append(scores_on_items(engine, test, class_scores, group.site)[items].T)
+    related_scores = np.stack(by_test, axis=2)  # syllables × items × related tests
+    related_numbers = np.array([layout.numbers[test.name] for test in related])
+    group_numbers = np.array([layout.numbers[test.name] for test in group.tests])
+    group_scores = related_scores[:, :, np.isin(related_numbers, group_numbers)]
+
+    masses = _site_masses(engine, evidence.part(layout, syllables), weights, group.site)
+    offsets = np.log(masses[items].T + TINY)
+    group_weights, posteriors = minimise_log_loss(group_scores, offsets, targets)
+    covariance = pooled_covariance(related_scores, targets, posteriors)
+    return Fitted(group_numbers, related_numbers, covariance), group_weights
 
 
-def _least_log_loss(scores: Floats, offsets: Floats, answers: Ints) -> tuple[Floats, Floats]:
-    """Weights, none negative, by Newton's method; and the masses that they give."""
-    rows, count = np.arange(len(answers)), scores.shape[2]
-    even = weights = np.full(count, 1 / count)
-
-    def assess(weights: Floats) -> tuple[float, Floats]:
-        logs = offsets + scores @ weights
-        logs -= logs.max(axis=1, keepdims=True)
-        masses = np.exp(logs)
-        totals = masses.sum(axis=1)
-        loss = (np.log(totals) - logs[rows, answers]).sum() + _RIDGE / 2 * (
-            (weights - even) ** 2
-        ).sum()
-        return loss, masses / totals[:, None]
-
-    weights = np.zeros(count)
-    loss, masses = assess(weights)
-    for _ in range(30):
-        expected = (masses[:, None] @ scores)[:, 0]
-        gradient = (expected - scores[rows, answers]).sum(axis=0) + _RIDGE * (weights - even)
-        weighed = (scores * np.sqrt(masses)[..., None]).reshape(-1, count)
-        curvature = weighed.T @ weighed - expected.T @ expected + _RIDGE * np.eye(count)
-        free = (weights > 1e-9) | (gradient < 0)
-        step = np.zeros(count)
-        step[free] = np.linalg.solve(curvature[np.ix_(free, free)], gradient[free])
-        tries = (np.maximum(weights - step / 2**halvings, 0) for halvings in range(12))
-        better = next(((w, *found) for w in tries if (found := assess(w))[0] < loss - 1e-3), None)
-        if better is None:
-            break
-        weights, loss, masses = better
-    return weights, masses
-
-
-def _pooled_covariance(scores: Floats, answers: Ints, masses: Floats) -> Floats:
-    """Of each test's lead for the right member over its rivals, likelier rivals counting more."""
-    count = scores.shape[2]
-    covariance = np.zeros((count, count))
-    for answer in np.unique(answers):
-        rows = answers == answer
-        leads = scores[rows, answer][:, None] - scores[rows]
-        leads -= leads.mean(axis=0)
-        rivals = masses[rows].mean(axis=0) + 1e-6 / masses.shape[1]
-        rivals[answer] = 0
-        weighed = (leads * np.sqrt(rivals / max(rivals.sum(), 1e-300))[:, None]).reshape(-1, count)
-        covariance += weighed.T @ weighed
-    # A trace of independent noise keeps every system solvable, and changes no weight when all run.
-    return covariance / max(len(answers), 1) + 1e-6 * np.eye(count)
+def _site_masses(engine: Engine, evidence: Evidence, weights: Floats, site: str) -> Floats:
+    """Items × syllables: a plane's masses from its tests alone, or a unit's from all tests."""
+    updates, _ = engine.plan(evidence.layout).updates(evidence.with_weights(weights))
+    if site in engine.network.planes:
+        updates = {site: updates[site]}
+    return Joint(engine.root, updates, evidence.syllables).marginals[site]
 
 
 def determinant_ratios(scores: Sequence[Floats], members: Iterable[Ints]) -> Floats:
-    """ρ = det Σ(a, b) / (det Σ(a) det Σ(b)) for each pair: 1 if independent, 0 for a duplicate.
+    """Return ρ = det Σ(a, b) / (det Σ(a) det Σ(b)) for each pair of tests, as tests × tests.
 
-    Each test's scores are syllables × classes, and `members` gives each syllable's true member.
+    It is 1 for independent tests, and 0 for duplicates and on the diagonal. For each test, `scores`
+    holds an array of syllables × classes, and `members` holds each syllable's true member.
     """
-    bases = []
-    for each, truth in zip(scores, members, strict=True):
-        groups = Segments(np.unique(truth, return_inverse=True)[1])
-        contrasts = each - each.mean(axis=1, keepdims=True)
-        means = groups.reduce(np.add, contrasts) / np.bincount(groups.labels)[:, None]
-        residuals = contrasts - groups.spread(means)
-        variances, axes = np.linalg.eigh(residuals.T @ residuals)
-        kept = np.flatnonzero(variances > 1e-9 * max(variances[-1], 1e-9))[-_MAX_SCORE_DIMENSIONS:]
-        bases.append(residuals @ (axes[:, kept] / np.sqrt(variances[kept])))
-    ratios = np.zeros((len(bases), len(bases)))
-    for a, first in enumerate(bases):
-        for b, second in enumerate(bases[:a]):
+    whitened = [
+        _whitened_residuals(test_scores, truth)
+        for test_scores, truth in zip(scores, members, strict=True)
+    ]
+    ratios = np.zeros((len(whitened), len(whitened)))
+    for a, first in enumerate(whitened):
+        for b, second in enumerate(whitened[:a]):
+            # Whitening made Σ(a) and Σ(b) the identity, so ρ = det(I − C Cᵀ).
             cross = first.T @ second
-            ratios[a, b] = ratios[b, a] = max(
-                np.linalg.det(np.eye(len(cross)) - cross @ cross.T), 0
-            )
+            determinant = np.linalg.det(np.eye(len(cross)) - cross @ cross.T)
+            ratios[a, b] = ratios[b, a] = max(determinant, 0)
     return ratios
+
+
+def _whitened_residuals(scores: Floats, truth: Ints) -> Floats:
+    """Syllables × axes: how scores vary within each true member, as orthonormal columns."""
+    by_member = Segments(np.unique(truth, return_inverse=True)[1])
+    contrasts = scores - scores.mean(axis=1, keepdims=True)
+    means = by_member.reduce(np.add, contrasts) / np.bincount(by_member.labels)[:, None]
+    residuals = contrasts - by_member.spread(means)
+    variances, axes = np.linalg.eigh(residuals.T @ residuals)
+    min_variance = _MIN_VARIANCE_SHARE * max(variances[-1], _MIN_VARIANCE_SHARE)
+    kept = np.flatnonzero(variances > min_variance)[-_MAX_SCORE_DIMENSIONS:]
+    whitened: Floats = residuals @ (axes[:, kept] / np.sqrt(variances[kept]))
+    return whitened

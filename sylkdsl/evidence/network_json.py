@@ -28,47 +28,62 @@ from sylkdsl.support.files import require_version
 
 FORMAT = "sylk-network"
 VERSION = 1
-Json = dict[str, Any]
+_MAX_TEST_WEIGHT = 1000
+"""The most that a spec may declare."""
+
+type _Json = dict[str, Any]
 
 
 @frozen
 class _Set:
-    """Listed only as it is written, since all the lists at once could fill the memory."""
+    """A set that becomes a list only as it is written, since all at once could fill the memory."""
 
     mask: int
 
 
 def dumps(network: Network) -> str:
-    """One line for each plane, unit and test, so that a diff shows what changed."""
+    """Return the text of `network.json`.
+
+    Each plane, unit and test takes one line, so that a diff shows what changed.
+    """
     sections = {
         "planes": [_plane_json(plane) for plane in network.planes.values()],
         "units": [_unit_json(unit) for unit in network.units.values()],
         "tests": [_test_json(test) for test in network.tests.values()],
     }
-    encode = json.JSONEncoder(ensure_ascii=False, default=lambda s: bits.indices(s.mask)).encode
+    encoder = json.JSONEncoder(ensure_ascii=False, default=_set_json)
     rows = [f'"format": "{FORMAT}"', f'"version": {VERSION}']
     for key, items in sections.items():
-        listed = ",".join(f"\n  {encode(item)}" for item in items)
+        listed = ",".join(f"\n  {encoder.encode(item)}" for item in items)
         rows.append(f'"{key}": [{listed}\n ]')
     return "{\n " + ",\n ".join(rows) + "\n}\n"
 
 
-def _arcs_json(arcs: tuple[Arc, ...] | tuple[Node, ...]) -> Json:
+def _set_json(members: _Set) -> list[int]:
+    return bits.indices(members.mask)
+
+
+def _arcs_json(arcs: tuple[Arc, ...] | tuple[Node, ...]) -> _Json:
     return {arc.name: _Set(arc.members) for arc in arcs}
 
 
-def _site_json(site: Site) -> Json:
+def _refinement_json(refinement: Refinement) -> _Json:
     return {
-        "nodes": _arcs_json(site.nodes),
-        "refinements": [
-            {"name": each.name, "node": _Set(each.node), "arcs": _arcs_json(each.arcs)}
-            for each in site.refinements
-        ],
-        "weights": [{"set": _Set(members), "factor": f} for members, f in site.weights],
+        "name": refinement.name,
+        "node": _Set(refinement.node),
+        "arcs": _arcs_json(refinement.arcs),
     }
 
 
-def _plane_json(plane: Plane) -> Json:
+def _site_json(site: Site) -> _Json:
+    return {
+        "nodes": _arcs_json(site.nodes),
+        "refinements": [_refinement_json(refinement) for refinement in site.refinements],
+        "weights": [{"set": _Set(members), "factor": factor} for members, factor in site.weights],
+    }
+
+
+def _plane_json(plane: Plane) -> _Json:
     return {
         "name": plane.name,
         "prosody": plane.prosody,
@@ -78,18 +93,18 @@ def _plane_json(plane: Plane) -> Json:
     }
 
 
-def _unit_json(unit: Unit) -> Json:
+def _unit_json(unit: Unit) -> _Json:
     return {
         "name": unit.name,
         "parts": unit.parts,
-        "axes": [*unit.table.axes],
+        "axes": list(unit.table.axes),
         "permitted": _Set(unit.whole),
-        "named": {plane: [*map(_Set, sets)] for plane, sets in unit.named.items()},
+        "named": {plane: list(map(_Set, sets)) for plane, sets in unit.named.items()},
         **_site_json(unit),
     }
 
 
-def _test_json(test: Test) -> Json:
+def _test_json(test: Test) -> _Json:
     return {
         "name": test.name,
         "site": test.site,
@@ -102,6 +117,8 @@ def _test_json(test: Test) -> Json:
         "classifier": str(test.classifier),
     }
 
+
+# Reading. The `_Stored` classes give the shape that the JSON must have.
 
 type _Indices = list[int]
 
@@ -163,7 +180,11 @@ class _StoredNetwork:
 
 
 def loads(text: str, name: str) -> Network:
-    """Raises SylkError unless every part of the network fits the others."""
+    """Read the text of a `network.json`, which messages call `name`.
+
+    Raises SylkError if it is another kind of file, has a newer version, or has parts that do not
+    fit each other.
+    """
     try:
         data = parsed_json(text)
         if not isinstance(data, dict) or data.get("format") != FORMAT:
@@ -182,14 +203,13 @@ def _set(indices: _Indices, size: int) -> int:
 def _site(stored: _StoredSite, whole: int, size: int) -> dict[str, Any]:
     """The fields that planes and units share."""
     nodes = tuple(Node(name, _set(members, size)) for name, members in stored.nodes.items())
-    refinements = tuple(
-        Refinement(each.name, _set(each.node, size), _arcs(each.arcs, size))
-        for each in stored.refinements
-    )
-    weights = tuple((_set(each.set, size), each.factor) for each in stored.weights)
+    refinements = tuple(_refinement(refinement, size) for refinement in stored.refinements)
+    weights = tuple((_set(weight.set, size), weight.factor) for weight in stored.weights)
     require(all(factor > 0 and isfinite(factor) for _, factor in weights), "weights")
-    require(nodes and nodes[0].members == whole and all(node.members for node in nodes), "nodes")
-    require({each.node for each in refinements} <= {node.members for node in nodes}, "refinements")
+    require(nodes and nodes[0].members == whole, "nodes")
+    node_sets = {node.members for node in nodes}
+    require(all(node_sets), "nodes")
+    require(all(refinement.node in node_sets for refinement in refinements), "refinements")
     return {
         "name": stored.name,
         "whole": whole,
@@ -199,16 +219,21 @@ def _site(stored: _StoredSite, whole: int, size: int) -> dict[str, Any]:
     }
 
 
+def _refinement(stored: _StoredRefinement, size: int) -> Refinement:
+    return Refinement(stored.name, _set(stored.node, size), _arcs(stored.arcs, size))
+
+
 def _arcs(stored: dict[str, _Indices], size: int) -> tuple[Arc, ...]:
     arcs = tuple(Arc(name, _set(members, size)) for name, members in stored.items())
-    require(_are_disjoint([arc.members for arc in arcs]), "arcs")
+    require(_is_partition([arc.members for arc in arcs]), "arcs")
     return arcs
 
 
-def _are_disjoint(sets: Sequence[int]) -> bool:
-    """And there are some, and none is empty."""
-    apart = bits.union(sets).bit_count() == sum(each.bit_count() for each in sets)
-    return bool(sets) and all(sets) and apart
+def _is_partition(sets: Sequence[int]) -> bool:
+    """Whether there are some sets, none is empty, and no two meet."""
+    if not sets or not all(sets):
+        return False
+    return bits.union(sets).bit_count() == sum(members.bit_count() for members in sets)
 
 
 def _plane(stored: _StoredPlane) -> Plane:
@@ -216,7 +241,7 @@ def _plane(stored: _StoredPlane) -> Plane:
     size = len(members)
     require(size <= MAX_MEMBERS, "planes")
     blocks = tuple(_set(block, size) for block in stored.blocks)
-    require(_are_disjoint(blocks) and bits.union(blocks) == bits.full(size), "blocks")
+    require(_is_partition(blocks) and bits.union(blocks) == bits.full(size), "blocks")
     site = _site(stored, bits.full(size), size)
     return Plane(**site, members=members, blocks=blocks, prosody=stored.prosody)
 
@@ -236,7 +261,8 @@ def _unit(stored: _StoredUnit, planes: dict[str, Plane]) -> Unit:
 def _test(stored: _StoredTest, network: Network) -> Test:
     require(stored.site in network.sites, "tests and planes")
     site = network.sites[stored.site]
-    require(0 <= stored.reliability <= 1 and 0 < stored.weight <= 1000, "tests' options")
+    require(0 <= stored.reliability <= 1, "tests' options")
+    require(0 < stored.weight <= _MAX_TEST_WEIGHT, "tests' options")
     require(0 <= stored.cost < inf, "tests' options")
     classifier = from_words(stored.classifier)
     require(classifier, "classifiers")
@@ -255,27 +281,41 @@ def _network(stored: _StoredNetwork) -> Network:
     units = {unit.name: _unit(unit, planes) for unit in stored.units}
     require(units and planes.keys().isdisjoint(units), "names")
     network = Network(planes, units)
-    depths = dict.fromkeys(planes, 0)
-    for unit in units.values():
-        require(depths.keys() >= {*unit.parts}, "units")
-        depths[unit.name] = 1 + max((depths[part] for part in unit.parts), default=0)
-    parts = [part for unit in units.values() for part in unit.parts]
-    require(sorted([*parts, network.top.name]) == sorted(depths), "units")
-    require(depths[network.top.name] <= DEEPEST_UNIT + 1, "units")
+    _verify_tree(network)
     for unit in units.values():
         _verify_consistent(unit, network)
-    return Network(planes, units, {test.name: _test(test, network) for test in stored.tests})
+    tests = {test.name: _test(test, network) for test in stored.tests}
+    return Network(planes, units, tests)
+
+
+def _verify_tree(network: Network) -> None:
+    """Each unit must follow its parts, and each site but the top must be a part exactly once."""
+    depths = dict.fromkeys(network.planes, 0)
+    for unit in network.units.values():
+        require(depths.keys() >= {*unit.parts}, "units")
+        depths[unit.name] = 1 + max((depths[part] for part in unit.parts), default=0)
+    parts = [part for unit in network.units.values() for part in unit.parts]
+    require(sorted([*parts, network.top.name]) == sorted(depths), "units")
+    require(depths[network.top.name] <= DEEPEST_UNIT + 1, "units")
 
 
 def _verify_consistent(unit: Unit, network: Network) -> None:
     """A unit and its parts must agree on what is possible, or masses would come out wrong."""
     require(set(unit.table.axes) <= set(network.planes_in[unit.name]), "axes")
-    for part in (network.sites[name] for name in unit.parts):
-        held = bits.full(part.table.size) if isinstance(part, Plane) else part.whole
-        inside = [n for n in network.planes_in[part.name] if n in unit.table.axes]
-        shared = part.table.shared_with(unit.table)
-        placed = [*shared.axes] == inside and (
-            isinstance(part, Unit) or shared.size == part.table.size
-        )
-        agreed = placed and unit.table.convey(unit.whole, shared) == part.table.convey(held, shared)
-        require(agreed, "units and their parts")
+    for name in unit.parts:
+        require(_agrees_with_part(unit, name, network), "units and their parts")
+
+
+def _agrees_with_part(unit: Unit, name: str, network: Network) -> bool:
+    part = network.sites[name]
+    shared = part.table.shared_with(unit.table)
+    axes_inside = [plane for plane in network.planes_in[name] if plane in unit.table.axes]
+    if list(shared.axes) != axes_inside:
+        return False
+    if isinstance(part, Plane):
+        if shared.size != part.table.size:
+            return False
+        permitted = bits.full(part.table.size)
+    else:
+        permitted = part.whole
+    return unit.table.convey(unit.whole, shared) == part.table.convey(permitted, shared)

@@ -14,14 +14,15 @@ from sylkdsl.support.wording import suggestion
 
 
 class Results:
-    """A batch's results, as arrays or one by one."""
+    """A batch's results, as arrays or, by iterating, as a `Result` for each syllable in order."""
 
     def __init__(self, engine: Engine, batches: Iterable[Evidence]) -> None:
         self._engine = engine
         self._solved: list[tuple[Ints, Solution]] = []
         self._length = 0
         for evidence in batches:
-            self._solved += [(rows + self._length, each) for rows, each in engine.solve(evidence)]
+            for rows, solution in engine.solve(evidence):
+                self._solved.append((rows + self._length, solution))
             self._length += evidence.syllables
 
     def __len__(self) -> int:
@@ -36,7 +37,7 @@ class Results:
         return (Result(self._engine, *places[row]) for row in range(self._length))
 
     def masses(self, plane: str) -> Floats:
-        """Syllables × members. A syllable in total conflict has a row of NaN."""
+        """Return a plane's masses as syllables × members. Total conflict gives a row of NaN."""
         masses = np.empty((self._length, self._engine.network.planes[plane].size))
         for rows, solution in self._solved:
             masses[rows] = solution.joint.marginals[plane].T
@@ -45,16 +46,18 @@ class Results:
 
     @property
     def in_total_conflict(self) -> Bools:
-        found = np.zeros(self._length, bool)
+        """For each syllable, whether its tests rule out everything."""
+        conflicted = np.zeros(self._length, bool)
         for rows, solution in self._solved:
-            found[rows] = solution.in_total_conflict
-        return found
+            conflicted[rows] = solution.in_total_conflict
+        return conflicted
 
 
 class Reasoner:
     """Combines tests' evidence over a network. Make it once: it keeps what it has worked out.
 
     With `likelihoods`, the evidence is each class's likelihood, on any scale, and not its mass.
+    Each method raises EvidenceError for an unknown test or class, or numbers that are not valid.
     """
 
     def __init__(
@@ -65,11 +68,16 @@ class Reasoner:
         self._likelihoods = likelihoods
 
     def reason(self, evidence: Record) -> Result:
-        """One syllable: `{"ma1": {"A": 0.3, "B": 0.3, "CD": 0.4}}`. A class left out has mass 0."""
-        read = self._layout([evidence]).from_records([evidence], self._likelihoods)
-        return Result(self._engine, next(self._engine.solve(read))[1], 0)
+        """Combine one syllable's evidence, such as `{"ma1": {"A": 0.3, "B": 0.3, "CD": 0.4}}`.
+
+        A class that is left out has mass 0, and a test that is left out did not run.
+        """
+        batch = self._layout([evidence]).from_records([evidence], self._likelihoods)
+        _, solution = next(self._engine.solve(batch))
+        return Result(self._engine, solution, 0)
 
     def reason_many(self, records: Sequence[Record]) -> Results:
+        """Do as `reason` for each record, in batches. Different tests may have run for each."""
         layout = self._layout(records)
         size = self._engine.batch_size(layout)
 
@@ -83,28 +91,37 @@ class Reasoner:
         return Results(self._engine, batches())
 
     def reason_arrays(self, evidence: Mapping[str, ArrayLike]) -> Results:
-        """For each test, syllables × classes. A row of NaN means that the test did not run."""
+        """Combine a batch that is given as an array of syllables × classes for each test.
+
+        Columns follow the test's `classes`. A row of NaN means that the test did not run.
+        """
         layout = self._layout([evidence])
-        arrays = {name: np.asarray(each, float) for name, each in evidence.items()}
-        length = max((len(each) for each in arrays.values() if each.ndim), default=0)
+        arrays = {name: np.asarray(masses, float) for name, masses in evidence.items()}
+        length = max((len(array) for array in arrays.values() if array.ndim), default=0)
         for test in layout.tests:
-            if arrays[test.name].shape != (shape := (length, len(test.classes))):
-                message = f"`{test.name}` needs an array of shape {shape}"
-                raise EvidenceError(0, f"{message}, not {arrays[test.name].shape}")
+            expected = length, len(test.classes)
+            actual = arrays[test.name].shape
+            if actual != expected:
+                message = f"`{test.name}` needs an array of shape {expected}, not {actual}"
+                raise EvidenceError(0, message)
         size = self._engine.batch_size(layout)
-        stretches = (slice(start, start + size) for start in range(0, length, size))
-        return Results(
-            self._engine,
-            (layout.from_arrays(arrays, rows, self._likelihoods) for rows in stretches),
+        batches = (
+            layout.from_arrays(arrays, slice(start, start + size), self._likelihoods)
+            for start in range(0, length, size)
         )
+        return Results(self._engine, batches)
 
     def _layout(self, records: Sequence[Mapping[str, object]]) -> EvidenceLayout:
-        names, tests = set[str]().union(*records), self.network.tests
-        if not names <= tests.keys():
-            row, name = next(
-                (n, t) for n, each in enumerate(records) for t in each if t not in tests
-            )
-            raise EvidenceError(
-                row, f"there is no test `{name}`. {suggestion(name, tests)}".strip()
-            )
+        """The layout of every test that some record names."""
+        names = set[str]().union(*records)
+        if not names <= self.network.tests.keys():
+            self._verify_test_names(records)
         return self._engine.layout(tuple(sorted(names)))
+
+    def _verify_test_names(self, records: Sequence[Mapping[str, object]]) -> None:
+        tests = self.network.tests
+        for row, record in enumerate(records):
+            for name in record:
+                if name not in tests:
+                    message = f"there is no test `{name}`. {suggestion(name, tests)}"
+                    raise EvidenceError(row, message.strip())

@@ -4,7 +4,9 @@ from typing import NamedTuple
 
 import numpy as np
 
+from sylkdsl.evidence.engine import Engine
 from sylkdsl.evidence.groups import Group
+from sylkdsl.evidence.inputs import Evidence
 from sylkdsl.evidence.lattice import Cell
 from sylkdsl.evidence.result import Result
 from sylkdsl.support import bits
@@ -12,73 +14,99 @@ from sylkdsl.support.arrays import Segments, flags, tidy
 
 
 class ClassEvidence(NamedTuple):
-    """What one test said of one class."""
+    """The mass that one test gave to one of its classes."""
 
     test: str
     name: str
     mass: float
     prior: float
+    """π(class | domain)"""
     ratio: float
     """What its members were multiplied by, after reliability and weight."""
 
 
 class Step(NamedTuple):
+    """The effect of the tests at one site that share a domain."""
+
     site: str
     domain: str
     said: list[ClassEvidence]
+    """The evidence for each class of each of those tests."""
     after: dict[str, list[Cell]]
     """The site's masses before the joint is formed; under Dempster's rule, its focal sets.
     Empty once there is total conflict."""
     conflict: float | None
+    """Under Dempster's rule, the conflict so far."""
 
 
 def trace(result: Result) -> list[Step]:
+    """Return the steps that led to a result, site by site, in the order that the rule took them."""
     engine = result.engine
+    tests = [engine.network.tests[name] for name in result.tests]
     steps = []
-    earlier: list[str] = []
-    for groups in engine.grouper.groups(engine.network.tests[t] for t in result.tests).values():
+    tests_so_far: list[str] = []
+    for groups in engine.grouper.groups(tests).values():
         if engine.rule != "dempster":
-            earlier = []
+            tests_so_far = []  # These rules start afresh at each site.
         for group in groups:
-            earlier += [test.name for test in group.tests]
-            steps.append(_step(result, group, earlier))
+            tests_so_far += [test.name for test in group.tests]
+            steps.append(_step(result, group, tests_so_far))
     return steps
 
 
 @np.errstate(divide="ignore")
-def _step(result: Result, group: Group, so_far: list[str]) -> Step:
-    engine, network = result.engine, result.engine.network
-    partial = Result(engine, engine.solve_part(result.solution.evidence, so_far, result.column), 0)
-    evidence = partial.solution.evidence
-    columns = evidence.masses, evidence.layout.priors, np.exp(evidence.log_ratios())
-    said = [
-        ClassEvidence(test.name, name, *(float(tidy(column[row])[0]) for column in columns))
-        for test in group.tests
-        for name, row in evidence.layout.class_rows[test.name].items()
-    ]
-    if partial.solution.in_total_conflict[0]:
+def _step(result: Result, group: Group, tests_so_far: list[str]) -> Step:
+    engine = result.engine
+    solution = engine.solve_part(result.solution.evidence, tests_so_far, result.column)
+    partial = Result(engine, solution, 0)
+    class_evidence = _class_evidence(solution.evidence, group)
+    if solution.in_total_conflict[0]:
         after = {}
     elif engine.rule == "dempster":
-        after = {plane: partial.focal_sets(plane) for plane in network.planes_in[group.site]}
+        after = {plane: partial.focal_sets(plane) for plane in engine.network.planes_in[group.site]}
     else:
-        after = {group.site: _own_masses(partial, group)}
-    if group.site in network.planes:
-        domain = engine.namers[group.site].describe(group.domain)[0]
-    else:
-        nodes = [n for n in network.units[group.site].nodes if bits.within(n.members, group.domain)]
-        domain = nodes[0].name if nodes[0].members == group.domain else f"part of {group.site}"
-    return Step(group.site, domain, said, after, partial.conflict)
+        after = {group.site: _cells_before_joint(engine, solution.evidence, group)}
+    return Step(group.site, _domain_name(engine, group), class_evidence, after, partial.conflict)
 
 
-def _own_masses(partial: Result, group: Group) -> list[Cell]:
-    engine, evidence = partial.engine, partial.solution.evidence
+def _class_evidence(evidence: Evidence, group: Group) -> list[ClassEvidence]:
+    ratios = np.exp(evidence.log_ratios())
+    classes = []
+    for test in group.tests:
+        for name, row in evidence.layout.class_rows[test.name].items():
+            mass = float(tidy(evidence.masses[row])[0])
+            prior = float(tidy(evidence.layout.priors[row])[0])
+            ratio = float(tidy(ratios[row])[0])
+            classes.append(ClassEvidence(test.name, name, mass, prior, ratio))
+    return classes
+
+
+def _domain_name(engine: Engine, group: Group) -> str:
+    if group.site in engine.network.planes:
+        name, _ = engine.namers[group.site].describe(group.domain)
+        return name
+    unit = engine.network.units[group.site]
+    nodes_inside = [node for node in unit.nodes if bits.within(node.members, group.domain)]
+    if nodes_inside[0].members == group.domain:
+        return nodes_inside[0].name
+    return f"part of {group.site}"
+
+
+def _cells_before_joint(engine: Engine, evidence: Evidence, group: Group) -> list[Cell]:
+    """The site's masses from its tests alone. At a unit, the cells are the group's classes."""
     prior = engine.priors[group.site]
-    update = engine.plan(evidence.layout).updates(evidence)[0][group.site]
-    masses = Segments([0] * len(prior)).normalise(np.log(prior)[:, None] + update)[1][:, 0]
+    updates, _ = engine.plan(evidence.layout).updates(evidence)
+    log_masses = np.log(prior)[:, None] + updates[group.site]
+    all_items = Segments([0] * len(prior))
+    _, normalised = all_items.normalise(log_masses)
+    masses = normalised[:, 0]
     if group.site in engine.network.planes:
         cuts = frozenset(arc.members for test in evidence.layout.tests for arc in test.classes)
         return engine.partition(group.site, cuts).ranked(masses).cells()
-    arcs = list({arc.members: arc for test in group.tests for arc in test.classes}.values())
-    held = tidy(np.array([masses[flags(arc.members, len(prior))].sum() for arc in arcs]))
-    cells = [Cell(arc.name, (), mass) for arc, mass in zip(arcs, held.tolist(), strict=True)]
+    names = {arc.members: arc.name for test in group.tests for arc in test.classes}
+    totals = np.array([masses[flags(members, len(prior))].sum() for members in names])
+    cells = [
+        Cell(name, (), mass)
+        for name, mass in zip(names.values(), tidy(totals).tolist(), strict=True)
+    ]
     return sorted(cells, key=lambda cell: -cell.mass)

@@ -6,7 +6,8 @@ from pytest import approx
 
 import sylkdsl
 from sylkdsl import Dempster, Reasoner, SylkError
-from sylkdsl.evidence import dempster, engine, frames
+from sylkdsl.evidence import dempster, frames
+from sylkdsl.evidence.engine import Engine
 from sylkdsl.evidence.fitting import fit_priors
 from sylkdsl.evidence.inputs import EvidenceError
 from sylkdsl.support import bits
@@ -66,25 +67,45 @@ def test_conflict_in_one_domain_of_one_syllable_is_that_syllables_alone():
     results = Reasoner(network("tree")).reason_many([{"back": {"e": 1}}, clash, {}])
     assert results.in_total_conflict.tolist() == [False, True, False]
     assert np.isnan(results.masses("x")).all(axis=1).tolist() == [False, True, False]
-    assert [each.conflicting_tests for each in results] == [(), ("again", "front"), ()]
+    assert [result.conflicting_tests for result in results] == [(), ("again", "front"), ()]
 
 
 @pytest.mark.parametrize("rule", RULES)
-def test_a_long_batch_is_taken_in_parts_and_keeps_its_order(rule, monkeypatch):
-    monkeypatch.setattr(engine, "_NUMBERS_AT_ONCE", 3)
-    shares, reasoner = np.linspace(0.1, 0.9, 40), Reasoner(network(), rule)
-    arrays = {"ma3": np.column_stack([shares, 1 - shares]), "ma1": np.full((40, 3), np.nan)}
-    records = [{"ma3": {"AC": each, "BD": 1 - each}} for each in shares]
-    arrays["ma3"][20], records[20], shares[20] = np.nan, {}, 0.5
+def test_a_long_batch_is_taken_in_parts_and_keeps_its_order(rule):
+    count = 24_000  # over twice what the engine takes at once
+    skipped = count // 2
+    faulty = count - 5
+    reasoner = Reasoner(network(), rule)
+    shares = np.linspace(0.1, 0.9, count)
+    arrays = {"ma3": np.column_stack([shares, 1 - shares]), "ma1": np.full((count, 3), np.nan)}
+    records = [{"ma3": {"AC": share, "BD": 1 - share}} for share in shares.tolist()]
+    arrays["ma3"][skipped] = np.nan
+    records[skipped] = {}
+    shares[skipped] = 0.5
     for results in reasoner.reason_arrays(arrays), reasoner.reason_many(records):
-        assert len(results) == 40
-        assert results.masses("x")[:, 0] == approx(shares / 2)
-        assert [each.masses("x")[0] for each in results] == approx(shares / 2)
-    arrays["ma3"][35], records[35] = [0.9, 0.9], {"ma3": {"AC": 0.9, "BD": 0.9}}
+        assert len(results) == count
+        assert len({id(result.solution) for result in results}) > 2
+        np.testing.assert_allclose(results.masses("x")[:, 0], shares / 2)
+        np.testing.assert_allclose([result.masses("x")[0] for result in results], shares / 2)
+    arrays["ma3"][faulty] = [0.9, 0.9]
+    records[faulty] = {"ma3": {"AC": 0.9, "BD": 0.9}}
     for call, evidence in (reasoner.reason_arrays, arrays), (reasoner.reason_many, records):
         with pytest.raises(EvidenceError, match=r"`ma3` sum to 1\.8") as caught:
             call(evidence)
-        assert caught.value.row == 35
+        assert caught.value.row == faulty
+
+
+def test_dempsters_rule_divides_a_batch_that_is_too_long_for_it():
+    count = 150_000
+    shares = np.linspace(0.1, 0.9, count)
+    engine = Engine(network(), "dempster")
+    arrays = {"ma3": np.column_stack([shares, 1 - shares])}
+    evidence = engine.layout(("ma3",)).from_arrays(arrays, slice(0, count), likelihoods=False)
+    parts = list(engine.solve(evidence))
+    assert len(parts) > 1
+    assert np.array_equal(np.concatenate([rows for rows, _ in parts]), np.arange(count))
+    for rows, solution in parts:
+        np.testing.assert_allclose(solution.joint.marginals["x"][0], shares[rows] / 2)
 
 
 def test_an_empty_batch_and_an_array_of_the_wrong_shape():
@@ -96,7 +117,7 @@ def test_an_empty_batch_and_an_array_of_the_wrong_shape():
 
 
 @pytest.mark.parametrize(
-    ("said", "likelihoods", "cause"),
+    ("given", "likelihoods", "cause"),
     [
         ({"AC": 0.979}, False, "`ma3` sum to 0.979"),
         ({"AC": 1.5, "BD": -0.5}, False, "`ma3` has a negative mass, -0.5"),
@@ -107,10 +128,10 @@ def test_an_empty_batch_and_an_array_of_the_wrong_shape():
         ({"AC": True}, False, "`AC` in `ma3` must be a number"),
     ],
 )
-def test_a_fault_names_its_own_test_and_row(said, likelihoods, cause):
-    sound = {"ma1": {"A": 1.0}, "ma3": {"AC": 0.98}}
+def test_a_fault_names_its_own_test_and_row(given, likelihoods, cause):
+    valid = {"ma1": {"A": 1.0}, "ma3": {"AC": 0.98}}
     with pytest.raises(EvidenceError, match=cause) as caught:
-        Reasoner(network(), likelihoods=likelihoods).reason_many([sound, sound | {"ma3": said}])
+        Reasoner(network(), likelihoods=likelihoods).reason_many([valid, valid | {"ma3": given}])
     assert caught.value.row == 1
 
 
@@ -131,7 +152,7 @@ def test_a_cell_is_named_by_the_nodes_that_were_asked_about():
     assert names("ab", "parity")["ceg"] == "odd - ab"
     assert names("front", "parity")["eg"] == "odd - front"
     plain = sylkdsl.check_text("phone a b c\nconstituent x = any").require().network
-    assert [each.name for each in Reasoner(plain, "bayes").reason({}).lattice["x"]] == [
+    assert [cell.name for cell in Reasoner(plain, "bayes").reason({}).lattice["x"]] == [
         "/a/",
         "/b/",
         "/c/",
@@ -140,8 +161,8 @@ def test_a_cell_is_named_by_the_nodes_that_were_asked_about():
 
 def test_asking_too_much_of_a_result():
     result = reason("abcd", MA1)
-    assert [result.answer(each)["x"].name for each in (0, 0.4, 1)] == ["A", "CD", "x"]
-    assert [len(result.best(each)) for each in (1, 10_000)] == [1, 4]
+    assert [result.answer(confidence)["x"].name for confidence in (0, 0.4, 1)] == ["A", "CD", "x"]
+    assert [len(result.best(count)) for count in (1, 10_000)] == [1, 4]
     for ask in (
         lambda: result.answer(1.01),
         lambda: result.best(0),
@@ -155,7 +176,7 @@ def test_asking_too_much_of_a_result():
 
 def test_focal_sets_come_by_falling_mass_and_none_is_empty():
     result = reason("abcd", {"ma1": {"B": 0.4, "CD": 0.6}}, "dempster")
-    assert [(each.name, each.mass) for each in result.focal_sets("x")] == [("CD", 0.6), ("B", 0.4)]
+    assert [(cell.name, cell.mass) for cell in result.focal_sets("x")] == [("CD", 0.6), ("B", 0.4)]
     assert str(result.conflict) == "0.0"
     thirds = {"ma1": {"A": 1 / 3, "B": 2 / 3}, "ma3": {"BD": 1}}
     assert reason("abcd", thirds, "dempster").conflict == 0.333333333333
@@ -198,7 +219,7 @@ def test_a_trace_by_hand():
         (frames, "MAX_FRAME", 4),
         (frames, "MAX_INCIDENCES", 4),
     ],
-    ids=lambda each: each if isinstance(each, str) else "",
+    ids=lambda value: value if isinstance(value, str) else "",
 )
 def test_each_limit_of_dempsters_rule_is_exact(monkeypatch, module, limit, needed):
     monkeypatch.setattr(module, limit, needed)
@@ -242,7 +263,7 @@ def test_rounded_masses_are_rescaled_whether_or_not_every_test_ran():
     rounded = {"ma3": {"AC": 0.49, "BD": 0.49}}
     for records in [rounded], [rounded, {}]:
         first = next(iter(Reasoner(network()).reason_many(records)))
-        assert [each.mass for each in sylkdsl.trace(first)[0].said] == [0.5, 0.5]
+        assert [evidence.mass for evidence in sylkdsl.trace(first)[0].said] == [0.5, 0.5]
 
 
 @pytest.mark.parametrize(
@@ -256,7 +277,7 @@ def test_rounded_masses_are_rescaled_whether_or_not_every_test_ran():
 )
 def test_a_units_domains_go_by_size_and_then_by_their_first_combinations(earlier, later):
     def cells(strings):
-        return " | ".join(f"(m: /{each[1]}/, n: /{each[3]}/)" for each in strings.split(" | "))
+        return " | ".join(f"(m: /{pair[1]}/, n: /{pair[3]}/)" for pair in strings.split(" | "))
 
     rows = [
         "phone a b c",

@@ -56,7 +56,8 @@ def test_it_still_agrees_after_a_thousand_sharp_tests(world, random, rule):
     for number, model in enumerate(random.choices(world.tests, k=250)):
         # Opposite verdicts in turn, so that what one underflows the next must bring back.
         for turn in range(4):
-            name, classes = f"sharp{number}_{turn}", list(model.classes)
+            name = f"sharp{number}_{turn}"
+            classes = list(model.classes)
             world.lines.append(lines[model.name].replace(model.name, name, 1))
             world.tests.append(Trial(name, model.site, model.classes))
             record[name] = dict.fromkeys(classes, Fraction(1, 2**20))
@@ -179,7 +180,8 @@ def test_one_test_gives_its_classes_its_own_masses_scaled_by_the_domains_prior(w
     for test in (test for test in world.tests if test.name in record):
         result = Reasoner(world.network).reason({test.name: record[test.name]})
         joint = {tuple(h.parts.values()): h.mass for h in result.best(len(world.weights))}
-        held, pi = reference.marginal(world, joint, test.site), reference.prior(world, test.site)
+        held = reference.marginal(world, joint, test.site)
+        pi = reference.prior(world, test.site)
         for name, items in test.classes.items():
             expected = record[test.name][name] * sum(pi[item] for item in test.domain)
             assert sum(held[item] for item in items) == approx(float(expected))
@@ -188,10 +190,8 @@ def test_one_test_gives_its_classes_its_own_masses_scaled_by_the_domains_prior(w
 @given(worlds(), randoms, rules, st.integers(1, 12))
 def test_the_best_syllables_come_from_the_joint_and_none_is_barred(world, random, rule, count):
     record = few(evidence_for(world, random), rule)
-    result, joint = (
-        Reasoner(world.network, rule).reason(record),
-        getattr(reference, rule)(world, record),
-    )
+    result = Reasoner(world.network, rule).reason(record)
+    joint = getattr(reference, rule)(world, record)
     everything = result.best(prod(map(len, world.members.values())))
     assert {tuple(h.parts.values()): h.mass for h in everything} == approx(
         {whole: float(mass) for whole, mass in joint.items()}
@@ -216,10 +216,8 @@ def test_bayes_equals_the_constrained_rule_on_tests_that_cover_their_site(world,
 @given(worlds(), randoms)
 def test_belief_plausibility_and_conflict_are_shafers(world, random):
     record = few(evidence_for(world, random), "dempster")
-    result, focal = (
-        Reasoner(world.network, "dempster").reason(record),
-        reference.shafer(world, record),
-    )
+    result = Reasoner(world.network, "dempster").reason(record)
+    focal = reference.shafer(world, record)
     assert result.conflict == approx(float(1 - sum(focal.values())), abs=1e-9)
     for plane, cells in result.lattice.items():
         cast = [
@@ -236,7 +234,8 @@ def test_belief_plausibility_and_conflict_are_shafers(world, random):
 def test_backing_off_gives_the_smallest_heaviest_union_of_cells(world, random, confidence):
     result = Reasoner(world.network).reason(evidence_for(world, random))
     for name, answer in result.answer(confidence).items():
-        plane, cells = world.network.planes[name], result.lattice[name]
+        plane = world.network.planes[name]
+        cells = result.lattice[name]
         offers = [(len(cell.members), -cell.mass) for cell in cells]
         for node in plane.nodes:
             members = {" ".join(string) for string in plane.strings(node.members)}

@@ -113,7 +113,8 @@ def test_backing_off():
 
 
 def test_reliability_mixes_in_the_prior_or_the_whole_frame():
-    more, evidence = "test shaky at x by group with reliability: 0.5", {"shaky": {"A": 1}}
+    more = "test shaky at x by group with reliability: 0.5"
+    evidence = {"shaky": {"A": 1}}
     assert masses(reason("abcd", evidence, more=more)) == {"A": 0.625, "CD": 0.25, "B": 0.125}
     focal = reason("abcd", evidence, "dempster", more).focal_sets("x")
     assert [(cell.name, cell.mass) for cell in focal] == [("A", 0.5), ("x", 0.5)]
