@@ -1,4 +1,4 @@
-"""Every place where a file declares or uses a name."""
+"""Every place where a file declares or uses a name, for the editor to find and rename."""
 
 from collections.abc import Iterable, Iterator
 from typing import Literal, NamedTuple
@@ -6,146 +6,209 @@ from typing import Literal, NamedTuple
 from sylkdsl.support.diagnostics import Span
 from sylkdsl.syntax import tree
 
-Kind = Literal["name", "phone", "feature", "value", "process", "label", "alphabet", "file"]
+type Kind = Literal["name", "phone", "feature", "value", "process", "label", "alphabet", "file"]
 """A `name` is that of a class, a constituent, a unit or a prosody."""
 
-_DECLARES: dict[str, Kind] = {
-    **dict.fromkeys(["class", "constituent", "unit", "prosody"], "name"),
-    **dict.fromkeys(["phone", "silence", "noise", "alias"], "phone"),
-    "feature": "feature",
-    "process": "process",
-    "label": "label",
-    "alphabet": "alphabet",
-}
+_KIND_DECLARED_BY: frozendict[str, Kind] = frozendict(
+    {
+        "class": "name",
+        "constituent": "name",
+        "unit": "name",
+        "prosody": "name",
+        "phone": "phone",
+        "silence": "phone",
+        "noise": "phone",
+        "alias": "phone",
+        "feature": "feature",
+        "process": "process",
+        "label": "label",
+        "alphabet": "alphabet",
+    }
+)
 
 
 class Mention(NamedTuple):
+    """One occurrence of a name."""
+
     kind: Kind
     name: str
     span: Span
     """Of the name alone."""
     declares: bool = False
     whole: tree.Pattern | None = None
-    """The pattern that it is the start or a value of."""
+    """The dotted name that it starts, or the bundle that it is in."""
 
 
 def mentions(module: tree.Module) -> Iterator[Mention]:
+    """Yield a file's mentions, declaration by declaration.
+
+    This reads only syntax, so a word that could be of two kinds is yielded as both, and a name may
+    turn out to be declared nowhere. A declaration after `replace` counts as a use.
+    """
     for statement in module.statements:
-        for each in statement.declarations:
-            if each.keyword in _DECLARES:
-                yield _word(_DECLARES[each.keyword], each.name, declares=not statement.replaces)
-            yield from _inside(each)
+        for declaration in statement.declarations:
+            if kind := _KIND_DECLARED_BY.get(declaration.keyword):
+                yield _word(kind, declaration.name, declares=not statement.replaces)
+            yield from _in_declaration(declaration)
 
 
 def _word(kind: Kind, word: tree.Word, declares: bool = False) -> Mention:
     return Mention(kind, word.text, word.span, declares)
 
 
-def _part(
+def _within(
     kind: Kind, name: str, span: Span, whole: tree.Pattern | None = None, skip: int = 0
 ) -> Mention:
+    """A name that is only part of `span`, after its first `skip` characters."""
     at = span.text.find(name, skip)
-    inner = span if at < 0 else Span(span.source, span.start + at, span.start + at + len(name))
-    return Mention(kind, name, inner, False, whole)
+    if at >= 0:
+        start = span.start + at
+        span = Span(span.source, start, start + len(name))
+    return Mention(kind, name, span, whole=whole)
 
 
-def _inside(declaration: tree.Declaration) -> Iterator[Mention]:
+def _start_of_path(word: tree.Word) -> Mention:
+    """The name before the first dot."""
+    name, _, _ = word.text.partition(".")
+    return _within("name", name, word.span)
+
+
+def _in_declaration(declaration: tree.Declaration) -> Iterator[Mention]:
     match declaration:
         case tree.Directive(keyword="remove", name=heading):
-            keyword, _, rest = heading.text.partition(" ")
-            for name in rest.replace(",", " ").split() if keyword in _DECLARES else ():
-                yield _part(_DECLARES[keyword], name, heading.span, skip=len(keyword))
+            yield from _in_removal(heading)
         case tree.Directive(name=target):
             yield _word("file", target)
-        case tree.Feature(values=values):
-            yield from (_word("value", value, declares=True) for value in values or ())
+        case tree.Feature(values=tuple() as values):
+            for value in values:
+                yield _word("value", value, declares=True)
         case tree.Sound(features=tree.Bundle() as features):
-            yield from _patterns([features])
+            yield from _in_bundle(features)
         case tree.Derivation(features=features, bases=bases):
-            yield from _patterns([features, bases])
+            yield from _in_patterns([features, bases])
         case tree.Alias(phone=phone):
             yield _word("phone", phone)
-        case tree.Alphabet(base=base, spellings=spellings):
-            yield from [_word("alphabet", base)] if base else []
-            for word in (word for each in spellings for word in each.meaning):
-                prosody, dot, _ = word.text.partition(".")
-                yield _part("name", prosody, word.span) if dot else _word("phone", word)
+        case tree.Alphabet():
+            yield from _in_alphabet(declaration)
         case tree.Definition(pattern=pattern) | tree.Constraint(pattern=pattern):
-            yield from _patterns([pattern])
+            yield from _in_patterns([pattern])
         case tree.Unit(slots=slots):
-            yield from (_word("name", slot.kind) for slot in slots)
+            for slot in slots:
+                yield _word("name", slot.kind)
         case tree.Prosody(bearer=bearer):
             yield _word("name", bearer)
         case tree.Refine(node=node, split=split) | tree.Prior(node=node, split=split):
-            yield from (*_patterns([node]), *_split(split))
+            yield from _in_patterns([node])
+            yield from _in_split(split)
         case tree.Assertion(subjects=subjects, other=other):
-            yield from _patterns([*subjects, *filter(None, [other])])
+            yield from _in_patterns(subjects)
+            if other:
+                yield from _in_patterns([other])
         case tree.Process(calls=calls):
-            yield from _calls(each.value for call in calls for each in call.arguments)
-        case tree.Test(nodes=nodes, splits=splits, processes=processes):
-            yield from (*_patterns(nodes), *(each for split in splits for each in _split(split)))
-            yield from (Mention("process", each.path[0], each.span) for each in processes)
-        case tree.Label(fields=fields, options=options):
-            yield from _calls(call for _, call in fields)
-            for option in options:
-                if (
-                    option.key
-                    and option.key.text == "alphabet"
-                    and isinstance(option.value, tree.Call)
-                ):
-                    yield _word("alphabet", option.value.name)
-        case tree.Questions(label=label, entries=entries):
-            yield _word("label", label)
-            for entry in entries:
-                topics = entry.topics if isinstance(entry, tree.Ask) else [entry]
-                patterns = [t.pattern if isinstance(t, tree.Named) else t for t in topics]
-                yield from _patterns(
-                    (p for p in patterns if not isinstance(p, tree.AskCounts)), parts=False
-                )
+            for call in calls:
+                yield from _in_arguments(call)
+        case tree.Test():
+            yield from _in_test(declaration)
+        case tree.Label():
+            yield from _in_label(declaration)
+        case tree.Questions():
+            yield from _in_questions(declaration)
 
 
-def _split(split: tree.Split) -> Iterator[Mention]:
+def _in_removal(heading: tree.Word) -> Iterator[Mention]:
+    keyword, _, names = heading.text.partition(" ")
+    if kind := _KIND_DECLARED_BY.get(keyword):
+        for name in names.replace(",", " ").split():
+            yield _within(kind, name, heading.span, skip=len(keyword))
+
+
+def _in_alphabet(alphabet: tree.Alphabet) -> Iterator[Mention]:
+    if alphabet.base:
+        yield _word("alphabet", alphabet.base)
+    for spelling in alphabet.spellings:
+        for word in spelling.meaning:
+            is_prosody_value = "." in word.text
+            yield _start_of_path(word) if is_prosody_value else _word("phone", word)
+
+
+def _in_test(test: tree.Test) -> Iterator[Mention]:
+    yield from _in_patterns(test.nodes)
+    for split in test.splits:
+        yield from _in_split(split)
+    for process in test.processes:
+        yield Mention("process", process.path[0], process.span)
+
+
+def _in_label(label: tree.Label) -> Iterator[Mention]:
+    for _, call in label.fields:
+        yield from _in_call(call)
+    for option in label.options:
+        if option.key and option.key.text == "alphabet" and isinstance(option.value, tree.Call):
+            yield _word("alphabet", option.value.name)
+
+
+def _in_questions(questions: tree.Questions) -> Iterator[Mention]:
+    yield _word("label", questions.label)
+    for entry in questions.entries:
+        if isinstance(entry, tree.AskCounts):
+            continue
+        topics = entry.topics if isinstance(entry, tree.Ask) else (entry,)
+        patterns = [topic.pattern if isinstance(topic, tree.Named) else topic for topic in topics]
+        yield from _in_patterns(patterns, keys_are_fields=True)
+
+
+def _in_split(split: tree.Split) -> Iterator[Mention]:
     if split.arcs:
-        yield from _patterns(arc.pattern for arc in split.arcs)
+        yield from _in_patterns(arc.pattern for arc in split.arcs)
     elif split.crossed:
-        yield from (
-            _part("name", w.text.partition(".")[0], w.span) for w in (split.by, *split.crossed)
-        )
+        yield from map(_start_of_path, (split.by, *split.crossed))
     else:
         yield _word("feature", split.by)
 
 
-def _calls(values: Iterable[tree.Call | tree.Number | tree.Word]) -> Iterator[Mention]:
-    for call in (each for each in values if isinstance(each, tree.Call)):
-        yield _part("name", call.name.text.partition(".")[0], call.name.span)
-        yield from _calls(each.value for each in call.arguments if call.name.text != "one_of")
+def _in_call(call: tree.Call) -> Iterator[Mention]:
+    yield _start_of_path(call.name)
+    if call.name.text != "one_of":  # Its arguments are a field's values, and not names.
+        yield from _in_arguments(call)
 
 
-def _patterns(patterns: Iterable[tree.Pattern], parts: bool = True) -> Iterator[Mention]:
-    """Without `parts`, what stands before a colon is a label's field."""
+def _in_arguments(call: tree.Call) -> Iterator[Mention]:
+    for argument in call.arguments:
+        if isinstance(argument.value, tree.Call):
+            yield from _in_call(argument.value)
+
+
+def _in_patterns(
+    patterns: Iterable[tree.Pattern], keys_are_fields: bool = False
+) -> Iterator[Mention]:
+    """With `keys_are_fields`, what stands before a colon is a label's field, and is left out."""
     for pattern in patterns:
         match pattern:
             case tree.Reference(path):
-                yield _part("name", path[0], pattern.span, pattern)
-            case tree.Bundle(values):
-                for word in values:
-                    feature, _, value = word.text.replace(" ", "").rpartition("=")
-                    yield from [_part("feature", feature.lstrip("+-"), word.span, pattern)] * bool(
-                        feature
-                    )
-                    # `+voice` names a feature, and `-stop` a value; the caller knows which exists.
-                    kinds: tuple[Kind, ...] = (
-                        ("feature", "value") if value[0] in "+-" else ("value",)
-                    )
-                    yield from (
-                        _part(k, value.lstrip("+-"), word.span, pattern, len(feature))
-                        for k in kinds
-                    )
+                yield _within("name", path[0], pattern.span, pattern)
+            case tree.Bundle():
+                yield from _in_bundle(pattern)
             case tree.Listing(words) | tree.Literal(words):
-                yield from (_word("phone", word) for word in words)
+                for word in words:
+                    yield _word("phone", word)
             case tree.Option(inner):
-                yield from _patterns([inner], parts)
+                yield from _in_patterns([inner], keys_are_fields)
             case tree.Sequence(terms) | tree.Operation(terms):
-                yield from _patterns(terms, parts)
-            case tree.Combination(named):
-                yield from _patterns((each for pair in named for each in pair[not parts :]), parts)
+                yield from _in_patterns(terms, keys_are_fields)
+            case tree.Combination(parts):
+                for key, inner in parts:
+                    if not keys_are_fields:
+                        yield from _in_patterns([key])
+                    yield from _in_patterns([inner], keys_are_fields)
+
+
+def _in_bundle(bundle: tree.Bundle) -> Iterator[Mention]:
+    for word in bundle.values:
+        feature, _, value = word.text.replace(" ", "").rpartition("=")
+        if feature:
+            yield _within("feature", feature.lstrip("+-"), word.span, bundle)
+        name = value.lstrip("+-")
+        # `+voice` names a feature, and `-stop` a value; the caller knows which exists.
+        if value.startswith(("+", "-")):
+            yield _within("feature", name, word.span, bundle, skip=len(feature))
+        yield _within("value", name, word.span, bundle, skip=len(feature))

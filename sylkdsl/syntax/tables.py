@@ -18,23 +18,26 @@ TABLES = GRAMMAR.with_suffix(".tables.json")
 
 
 def build_parser(strict: bool = False) -> lark.Lark:
+    """Build the parser from the grammar. With `strict`, Lark raises at any conflict in it."""
     grammar = GRAMMAR.read_text(encoding="utf-8")
     return lark.Lark(grammar, parser="lalr", start=["start", "expression"], strict=strict)
 
 
 def origin() -> dict[str, object]:
+    """Return what the tables depend on: the grammar's checksum, and Lark's minor version."""
     checksum = crc32(GRAMMAR.read_text(encoding="utf-8").encode())
     return {"grammar": checksum, "lark": lark.__version__.split(".")[:2]}
 
 
-def _numbered(pairs: dict[str, object]) -> dict[object, object]:
+def _with_integer_keys(pairs: dict[str, object]) -> dict[object, object]:
     """JSON has turned Lark's integer keys into text."""
     return {int(key) if key.isdigit() else key: value for key, value in pairs.items()}
 
 
 @cache
 def parser() -> lark.Lark:
-    stored = json.loads(TABLES.read_bytes(), object_hook=_numbered)
+    """Return the parser, from the stored tables if they are up to date."""
+    stored = json.loads(TABLES.read_bytes(), object_hook=_with_integer_keys)
     return lark.Lark.load(stored) if stored["origin"] == origin() else build_parser()
 
 

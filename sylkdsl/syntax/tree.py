@@ -1,4 +1,7 @@
-"""The syntax tree. Spans are left out of comparisons, so equal trees say the same thing."""
+"""The syntax tree, whose meaning docs/language.md gives.
+
+Spans are left out of comparisons, so two trees are equal if they differ only in layout.
+"""
 
 from collections.abc import Callable, Iterator
 
@@ -17,6 +20,8 @@ class Word:
 
 @frozen
 class Number:
+    """A number as written in the spec, held as a float even if it is whole."""
+
     value: float
     span: Span = field(eq=False, repr=False)
 
@@ -26,7 +31,7 @@ class Number:
 
 @frozen
 class Reference:
-    """`V`, `any` or `onset.plosive`."""
+    """A name, such as `V`, `any` or `onset.plosive`. `path` holds what the dots divide."""
 
     path: tuple[str, ...]
     span: Span = field(eq=False, repr=False)
@@ -34,12 +39,14 @@ class Reference:
 
 @frozen
 class Anything:
+    """`...`, which stands for any string of phones, the empty one included."""
+
     span: Span = field(eq=False, repr=False)
 
 
 @frozen
 class Bundle:
-    """`[stop -voice]`"""
+    """`[stop -voice]`: the phones that have all these feature values."""
 
     values: tuple[Word, ...]
     span: Span = field(eq=False, repr=False)
@@ -47,7 +54,7 @@ class Bundle:
 
 @frozen
 class Listing:
-    """`{p t k}`"""
+    """`{p t k}`: any one of these phones."""
 
     phones: tuple[Word, ...]
     span: Span = field(eq=False, repr=False)
@@ -55,7 +62,7 @@ class Listing:
 
 @frozen
 class Literal:
-    """`/s p l/`"""
+    """`/s p l/`: these phones in this order."""
 
     phones: tuple[Word, ...]
     span: Span = field(eq=False, repr=False)
@@ -63,12 +70,16 @@ class Literal:
 
 @frozen
 class Option:
+    """`C?`: a pattern, or nothing."""
+
     inner: Pattern
     span: Span = field(eq=False, repr=False)
 
 
 @frozen
 class Sequence:
+    """`C V`: patterns that follow each other."""
+
     terms: tuple[Pattern, ...]
     span: Span = field(eq=False, repr=False)
 
@@ -79,24 +90,25 @@ class Operation:
 
     terms: tuple[Pattern, ...]
     operators: str
+    """One character between each two terms."""
     span: Span = field(eq=False, repr=False)
 
 
 @frozen
 class Combination:
-    """`(peak: [-long], coda: open)`"""
+    """`(peak: [-long], coda: open)`: a pattern for each of several parts."""
 
     parts: tuple[tuple[Reference, Pattern], ...]
     span: Span = field(eq=False, repr=False)
 
 
-Pattern = (
+type Pattern = (
     Reference | Anything | Bundle | Listing | Literal | Option | Sequence | Operation | Combination
 )
 
 
 def references(pattern: Pattern) -> Iterator[Reference]:
-    """The names in a pattern, apart from those inside a combination."""
+    """Yield the names in a pattern, apart from those inside a combination."""
     match pattern:
         case Reference():
             yield pattern
@@ -108,7 +120,7 @@ def references(pattern: Pattern) -> Iterator[Reference]:
 
 
 def map_inner(change: Callable[[Pattern], Pattern], pattern: Pattern) -> Pattern:
-    """The pattern with each pattern directly inside it changed."""
+    """Return the pattern with `change` applied to each pattern directly inside it."""
     match pattern:
         case Option(inner):
             return evolve(pattern, inner=change(inner))
@@ -133,6 +145,8 @@ class Call:
 
 @frozen
 class Argument:
+    """`over: onset`, or a value alone. A bare name is a `Call`, and quoted text a `Word`."""
+
     key: Word | None
     value: Call | Number | Word
 
@@ -150,6 +164,7 @@ class Split:
     """What follows `by`: `manner { ... }`, `height` or `first place`."""
 
     edge: Word | None
+    """The first of two words, such as `first`."""
     by: Word
     arcs: tuple[Named, ...] | None
     span: Span = field(eq=False, repr=False)
@@ -158,12 +173,15 @@ class Split:
 
     @property
     def name(self) -> str:
+        """The words joined by underscores, such as `first_place`. Dots become underscores too."""
         words = filter(None, [self.edge, self.by, *self.crossed])
         return "_".join(word.text for word in words).replace(".", "_")
 
 
 @frozen
 class Slot:
+    """A part of a unit, `name: kind?`. Where no name is written, it is that of the kind."""
+
     name: Word
     kind: Word
     optional: bool
@@ -171,12 +189,16 @@ class Slot:
 
 @frozen
 class Spelling:
+    """A line of an alphabet: some phones or prosody values, and each way to write them."""
+
     meaning: tuple[Word, ...]
     forms: tuple[tuple[Word, ...], ...]
 
 
 @frozen
 class Ask:
+    """`ask fields about topics`, which makes questions of a label's fields."""
+
     fields: tuple[Reference, ...]
     topics: tuple[Pattern | Named, ...]
     each: bool = False
@@ -196,6 +218,8 @@ class AskCounts:
 
 @frozen
 class Declaration:
+    """What every declaration has: the keyword that opens it, and a name."""
+
     keyword: str
     name: Word
     """What follows the keyword and tells this declaration from others of its kind."""
@@ -203,16 +227,22 @@ class Declaration:
 
 @frozen
 class Feature(Declaration):
+    """`feature height {high low}`. A binary feature has None for its values."""
+
     values: tuple[Word, ...] | None
 
 
 @frozen
 class Sound(Declaration):
+    """`phone p [stop -voice]`, or a `silence` or a `noise`."""
+
     features: Bundle | None
 
 
 @frozen
 class Derivation(Declaration):
+    """`derive diacritic [features] from bases`, which makes phones from others."""
+
     diacritic: Word
     features: Bundle
     bases: Pattern
@@ -220,11 +250,15 @@ class Derivation(Declaration):
 
 @frozen
 class Alias(Declaration):
+    """Another `name` for a phone, from `alias phone = name`."""
+
     phone: Word
 
 
 @frozen
 class Alphabet(Declaration):
+    """`alphabet name from base { spellings }`, where the base is optional."""
+
     base: Word | None
     spellings: tuple[Spelling, ...]
 
@@ -238,29 +272,39 @@ class Definition(Declaration):
 
 @frozen
 class Unit(Declaration):
+    """`unit rhyme = peak coda`, which joins constituents or other units."""
+
     slots: tuple[Slot, ...]
 
 
 @frozen
 class Prosody(Declaration):
+    """`prosody name on bearer {values}`, such as stress or tone."""
+
     bearer: Word
     values: tuple[Word, ...]
 
 
 @frozen
 class Refine(Declaration):
+    """`refine node by split`, for one node and one split."""
+
     node: Reference
     split: Split
 
 
 @frozen
 class Constraint(Declaration):
+    """`forbid pattern`, or `rare pattern` with its options."""
+
     pattern: Pattern
     options: tuple[Argument, ...]
 
 
 @frozen
 class Prior(Declaration):
+    """`prior node by split { arc = share }`, which declares how common each arc is."""
+
     node: Reference
     split: Split
     shares: tuple[tuple[Word, Number], ...]
@@ -268,6 +312,8 @@ class Prior(Declaration):
 
 @frozen
 class Assertion(Declaration):
+    """`assert subjects relation other`. Some relations, such as `parses`, have no other."""
+
     subjects: tuple[Pattern, ...]
     relation: Word
     other: Pattern | None
@@ -275,6 +321,8 @@ class Assertion(Declaration):
 
 @frozen
 class Process(Declaration):
+    """`process name = calls`, which says what is measured for a test."""
+
     calls: tuple[Call, ...]
 
 
@@ -291,6 +339,8 @@ class Test(Declaration):
 
 @frozen
 class Label(Declaration):
+    """`label name = "template" { fields }`, which lays out a full-context label."""
+
     template: Word
     fields: tuple[tuple[Word, Call], ...]
     options: tuple[Argument, ...] = ()
@@ -298,6 +348,8 @@ class Label(Declaration):
 
 @frozen
 class Questions(Declaration):
+    """`questions name for label { entries }`, which declares a question set."""
+
     label: Word
     entries: tuple[Ask | AskCounts | Named, ...]
 
@@ -307,10 +359,13 @@ class Directive(Declaration):
     """`import`, `extend` or `remove`."""
 
     quoted: bool = False
+    """Whether the name is a quoted path, and not that of a bundled spec."""
 
 
 @frozen
 class Statement:
+    """The declarations that one keyword makes, and whether `replace` came before it."""
+
     declarations: tuple[Declaration, ...]
     replaces: bool
     span: Span = field(eq=False, repr=False)
@@ -318,6 +373,8 @@ class Statement:
 
 @frozen
 class Module:
+    """All that could be read of one file."""
+
     statements: tuple[Statement, ...]
     comments: tuple[Span, ...] = field(eq=False, repr=False)
     skipped: tuple[Span, ...] = field(eq=False, repr=False)
