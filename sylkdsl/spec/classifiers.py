@@ -8,6 +8,9 @@ Tied(planes=('coda', 'onset'))
 
 from attrs import frozen
 
+_MAX_UNIT_DIGITS = 9
+"""Keeps a damaged file from giving an enormous number. A judgement, not measured."""
+
 
 @frozen
 class Gaussian:
@@ -37,7 +40,7 @@ class Tied:
 
 @frozen
 class Perceptron:
-    """A perceptron with one hidden layer, or with no units there, logistic regression."""
+    """A perceptron with one hidden layer. With no hidden units it is logistic regression."""
 
     hidden_units: int
 
@@ -49,7 +52,7 @@ type ClassifierKind = Gaussian | Mixture | Tied | Perceptron
 
 
 def from_words(words: str) -> ClassifierKind | None:
-    """The kind that is stored as these words, or None if there is none."""
+    """Return the kind that is stored as these words, or None if there is none."""
     match words.split():
         case ["gaussian"]:
             return Gaussian()
@@ -59,6 +62,6 @@ def from_words(words: str) -> ClassifierKind | None:
             return Tied(tuple(planes))
         case ["logistic"]:
             return Perceptron(0)
-        case ["mlp", units] if units.isdecimal() and len(units) < 10:
+        case ["mlp", units] if units.isdecimal() and len(units) <= _MAX_UNIT_DIGITS:
             return Perceptron(int(units))
     return None

@@ -1,19 +1,22 @@
 """Phones and their features."""
 
 from collections import defaultdict
-from collections.abc import Mapping
 from functools import cached_property
 
-from attrs import frozen
+from attrs import field, frozen
 
-String = tuple[str, ...]
+from sylkdsl.spec.immutable import frozen_copy
+
+type String = tuple[str, ...]
 """A string of phones."""
 
 
 @frozen
 class Phone:
+    """One phone, declared in a `phone` line or made by a `derive` line."""
+
     name: str
-    features: Mapping[str, str]
+    features: frozendict[str, str] = field(converter=frozen_copy)
     """Each feature's value: `{"place": "labial", "voice": "-voice"}`."""
     origin: tuple[str, str] | None = None
     """For a derived phone, its base and its diacritic, written `...ʲ` or `ⁿ...`."""
@@ -21,11 +24,15 @@ class Phone:
 
 @frozen
 class Inventory:
-    features: Mapping[str, tuple[str, ...]]
-    phones: Mapping[str, Phone]
+    """The phones and pauses of a language, and the features that describe the phones."""
+
+    features: frozendict[str, tuple[str, ...]] = field(converter=frozen_copy)
+    """The values of each feature, in the order of their declaration."""
+    phones: frozendict[str, Phone] = field(converter=frozen_copy)
     silences: tuple[str, ...]
     noises: tuple[str, ...]
-    aliases: Mapping[str, str]
+    aliases: frozendict[str, str] = field(converter=frozen_copy)
+    """The phone or pause that each alias stands for."""
 
     @cached_property
     def pauses(self) -> frozenset[str]:
@@ -34,34 +41,40 @@ class Inventory:
 
     @cached_property
     def sounds(self) -> tuple[str, ...]:
+        """The names of the silences, then the noises, then the phones."""
         return (*self.silences, *self.noises, *self.phones)
 
     @cached_property
-    def holders(self) -> Mapping[tuple[str, str], frozenset[str]]:
-        """The phones that have each value of each feature."""
-        found = defaultdict(list)
+    def holders(self) -> frozendict[tuple[str, str], frozenset[str]]:
+        """The phones that have each value of each feature, under the key `(feature, value)`."""
+        phones_with = defaultdict(list)
         for phone in self.phones.values():
-            for pair in phone.features.items():
-                found[pair].append(phone.name)
-        return {
-            (feature, value): frozenset(found[feature, value])
+            for feature_value in phone.features.items():
+                phones_with[feature_value].append(phone.name)
+        return frozendict(
+            ((feature, value), frozenset(phones_with[feature, value]))
             for feature, values in self.features.items()
             for value in values
-        }
+        )
 
     @cached_property
-    def features_by_value(self) -> Mapping[str, list[str]]:
-        found = defaultdict(list)
+    def features_by_value(self) -> frozendict[str, tuple[str, ...]]:
+        """The features that have a value of each name. With several, the name is ambiguous."""
+        features_with = defaultdict(list)
         for feature, value in self.holders:
-            found[value].append(feature)
-        return dict(found)
+            features_with[value].append(feature)
+        return frozendict((value, tuple(features)) for value, features in features_with.items())
 
 
 def slashed(string: String) -> str:
-    """A string as a spec writes it."""
-    return f"/{' '.join(map(written, string))}/" if string else "empty"
+    """Write a string as a spec does: `/s t/`, or `empty`."""
+    if not string:
+        return "empty"
+    return f"/{' '.join(map(written, string))}/"
 
 
 def written(phone: str) -> str:
-    plain = phone[0] != "#" and set(phone).isdisjoint('{}[]/,="')
-    return phone if plain else '"' + phone.replace('"', '""') + '"'
+    """Write a phone as a spec does, in quotes if it could be taken for punctuation."""
+    if phone[0] != "#" and set(phone).isdisjoint('{}[]/,="'):
+        return phone
+    return '"' + phone.replace('"', '""') + '"'
