@@ -1,6 +1,7 @@
 """Reading phones and feature values where a spec mentions them."""
 
 from collections.abc import Collection
+from typing import NamedTuple
 
 from sylkdsl.compiler.report import Report
 from sylkdsl.spec.inventory import Inventory
@@ -8,17 +9,25 @@ from sylkdsl.support.wording import contrast, in_prose, look_alike, quoted, run_
 from sylkdsl.syntax import tree
 
 
+class BundleValue(NamedTuple):
+    """One word in square brackets. `-labial` is `labial` negated, but `-voice` is a value."""
+
+    feature: str
+    value: str
+    negated: bool
+
+
 def check_phone(word: tree.Word, inventory: Inventory, report: Report) -> str | None:
+    """Return the phone or pause that a word or alias stands for, or report it and return None."""
     name = inventory.aliases.get(word.text, word.text)
     if name in inventory.phones or name in inventory.pauses:
         return name
     if name in report.unsettled or report.lost_file:
         return None
-    known = {*inventory.sounds, *inventory.aliases}
     if twin := look_alike(name, inventory.sounds):
         hint = f"Write `{twin}`, or declare `alias {twin} = {name}`."
         report.error("look-alike", word.span, contrast(name, twin), hint)
-    elif pieces := run_together(name, known):
+    elif pieces := run_together(name, {*inventory.sounds, *inventory.aliases}):
         hint = f"Phones are separated by spaces: `{' '.join(pieces)}`."
         report.error("missing-space", word.span, f"there is no phone `{name}`", hint)
     else:
@@ -28,48 +37,57 @@ def check_phone(word: tree.Word, inventory: Inventory, report: Report) -> str | 
 
 def check_values(
     bundle: tree.Bundle, inventory: Inventory, report: Report
-) -> list[tuple[str, str, bool]] | None:
-    """Each feature and value in the brackets, and whether the value is negated."""
+) -> list[BundleValue] | None:
+    """Return the meaning of each word in the brackets, in order.
+
+    Returns None if a word is unknown or ambiguous, or if one feature is given two values.
+    """
     checked = [_check_value(word, inventory, report) for word in bundle.values]
-    firsts: dict[str, tuple[tree.Word, str]] = {}
-    clash = False
+    values = [value for value in checked if value]
+    is_valid = len(values) == len(checked)
+    first_by_feature: dict[str, tuple[tree.Word, str]] = {}
     for word, found in zip(bundle.values, checked, strict=True):
-        if found and not found[2]:
-            first, value = firsts.setdefault(found[0], (word, found[1]))
-            if value != found[1]:
-                clash = True
-                message = f"`{first.text}` and `{word.text}` are two values of `{found[0]}`"
-                hint = (
-                    f"A phone has one of them. For either, write `[{first.text}] | [{word.text}]`."
-                )
-                report.error("conflicting-values", word.span, message, hint)
-    return None if clash or None in checked else list(filter(None, checked))
+        if found is None or found.negated:
+            continue
+        first, first_value = first_by_feature.setdefault(found.feature, (word, found.value))
+        if first_value != found.value:
+            is_valid = False
+            message = f"`{first.text}` and `{word.text}` are two values of `{found.feature}`"
+            hint = f"A phone has one of them. For either, write `[{first.text}] | [{word.text}]`."
+            report.error("conflicting-values", word.span, message, hint)
+    return values if is_valid else None
 
 
-def _check_value(
-    word: tree.Word, inventory: Inventory, report: Report
-) -> tuple[str, str, bool] | None:
-    feature, _, value = word.text.replace(" ", "").rpartition("=")
-    negated = feature.startswith("-")
-    feature = feature.lstrip("+-")
+def _check_value(word: tree.Word, inventory: Inventory, report: Report) -> BundleValue | None:
+    """The meaning of a word such as `labial`, `-labial`, `+voice` or `-place=labial`."""
+    signed_feature, _, value = word.text.replace(" ", "").rpartition("=")
+    negated = signed_feature.startswith("-")
+    feature = signed_feature.lstrip("+-")
     if feature and feature not in inventory.features:
         report.unknown("feature", feature, word.span, inventory.features)
         return None
+
     known: Collection[str] = inventory.features[feature] if feature else inventory.features_by_value
     if value not in known and value[0] in "+-" and value[1:] in known:
-        negated, value = negated != (value[0] == "-"), value[1:]
+        if value[0] == "-":
+            negated = not negated
+        value = value[1:]
     if value not in known:
-        hint = ""
-        if choices := inventory.features.get(value.lstrip("+-")):
-            hint = f"That is a feature. Its values are {in_prose(quoted(choices))}."
-        elif value in inventory.phones:
-            hint = f"Square brackets hold features. For phones, write `{{{value}}}`."
-        report.unknown("feature value", value, word.span, known, hint)
+        report.unknown("feature value", value, word.span, known, _hint_for(value, inventory))
         return None
-    owners = [feature] if feature else inventory.features_by_value[value]
-    if len(owners) > 1:
-        message = f"`{value}` is a value of {in_prose(quoted(owners))}"
-        hint = f"Write {in_prose(quoted(f'{owner}={value}' for owner in owners), last='or')}."
-        report.error("ambiguous", word.span, message, hint)
+
+    features = (feature,) if feature else inventory.features_by_value[value]
+    if len(features) > 1:
+        choices = quoted(f"{name}={value}" for name in features)
+        message = f"`{value}` is a value of {in_prose(quoted(features))}"
+        report.error("ambiguous", word.span, message, f"Write {in_prose(choices, last='or')}.")
         return None
-    return owners[0], value, negated
+    return BundleValue(features[0], value, negated)
+
+
+def _hint_for(unknown_value: str, inventory: Inventory) -> str:
+    if values := inventory.features.get(unknown_value.lstrip("+-")):
+        return f"That is a feature. Its values are {in_prose(quoted(values))}."
+    if unknown_value in inventory.phones:
+        return f"Square brackets hold features. For phones, write `{{{unknown_value}}}`."
+    return ""

@@ -1,154 +1,207 @@
-"""`questions` and `group` declarations."""
+"""`questions` declarations to question sets, and `group` declarations to groups of phones."""
 
-from collections.abc import Iterable, Mapping
+from collections.abc import Iterable, Iterator, Mapping
 
 from sylkdsl.compiler.phonology.inventory import check_distinct
-from sylkdsl.compiler.questions.labels import neighbour
-from sylkdsl.compiler.questions.topics import HIGHEST_COUNT, KINDS, QuestionClass, Topics, single
+from sylkdsl.compiler.questions.labels import neighbour_field
+from sylkdsl.compiler.questions.topics import (
+    FILE_ORDER,
+    MAX_COUNT,
+    QuestionClass,
+    QuestionClassFinder,
+    class_of_value,
+)
 from sylkdsl.compiler.report import strings_listed
 from sylkdsl.compiler.scope import Scope
 from sylkdsl.spec.questions import Condition, Field, Label, Question, QuestionSet
 from sylkdsl.support.diagnostics import Span
 from sylkdsl.syntax import tree
 
-TRIPHONE = Label("triphone", tuple(map(neighbour, "LCR")), ("", "-", "+", ""))
+TRIPHONE = Label("triphone", tuple(map(neighbour_field, "LCR")), ("", "-", "+", ""))
+"""The label of a spec that declares no questions."""
 
-# Where two topics give the same set, the name that says most about it is kept.
 _NAMING_ORDER = ("written", "classes", "phones", "values", "features", "marks", "pairs", "nodes")
+"""Where two classes hold the same values, the name of the earlier kind says more, and is kept."""
 
 
 def check_question_sets(scope: Scope, labels: Mapping[str, Label]) -> dict[str, QuestionSet]:
-    topics = Topics(scope)
-    declared = sorted(scope.declarations.of(tree.Questions), key=lambda each: each.name.text)
+    """Return the question sets sorted by name. A spec that declares none gets a triphone set."""
+    finder = QuestionClassFinder(scope)
+    declared = sorted(scope.declarations.of(tree.Questions), key=lambda found: found.name.text)
     if not declared:
-        return {TRIPHONE.name: _default_set(topics)}
-    sets = {}
+        return {TRIPHONE.name: _default_set(finder)}
+    question_sets = {}
     for declaration in declared:
-        name, label = declaration.name.text, declaration.label
+        label = declaration.label
         if label.text in labels:
-            sets[name] = _check_set(declaration, labels[label.text], topics, scope)
+            builder = _QuestionSetBuilder(labels[label.text], finder, scope)
+            question_sets[declaration.name.text] = builder.build(declaration)
         else:
             scope.report.unknown("label", label.text, label.span, labels)
-    return sets
+    return question_sets
 
 
-def _default_set(topics: Topics) -> QuestionSet:
+def _default_set(finder: QuestionClassFinder) -> QuestionSet:
     left, _, right = TRIPHONE.fields
-    kinds = ("features", "classes", "nodes", "phones")
-    about = [topic for kind in kinds for topic in topics.every(kind, left) or ()]
-    questions = (*_simple(left, about), *_simple(right, about))
-    return QuestionSet(TRIPHONE.name, TRIPHONE, questions, ())
+    classes: list[QuestionClass] = []
+    for kind in ("features", "classes", "nodes", "phones"):
+        classes += finder.of_kind(kind, left) or []
+    questions = (*_simple_questions(left, classes), *_simple_questions(right, classes))
+    return QuestionSet(TRIPHONE.name, TRIPHONE, questions, numeric=())
 
 
-def _check_set(
-    declaration: tree.Questions, label: Label, topics: Topics, scope: Scope
-) -> QuestionSet:
-    fields = {field.name: field for field in label.fields}
+class _QuestionSetBuilder:
+    """Collects the entries of one `questions` block."""
 
-    def field_of(name: tree.Reference) -> Field | None:
-        if name.span.text not in fields:
-            scope.report.unknown(
-                f"field in `{label.name}` called", name.span.text, name.span, fields
-            )
-        return fields.get(name.span.text)
+    def __init__(self, label: Label, finder: QuestionClassFinder, scope: Scope) -> None:
+        self._label = label
+        self._finder = finder
+        self._report = scope.report
+        self._fields = {field.name: field for field in label.fields}
+        self._classes: dict[Field, list[QuestionClass]] = {field: [] for field in label.fields}
+        self._numeric: set[Field] = set()
+        self._compound_names: dict[tuple[Condition, ...], str] = {}
 
-    asked: dict[Field, list[QuestionClass]] = {field: [] for field in label.fields}
-    numeric = set()
-    compound: dict[tuple[Condition, ...], str] = {}
-    named = [entry for entry in declaration.entries if isinstance(entry, tree.Named)]
-    check_distinct((entry.name for entry in named), scope.report)
-    for entry in declaration.entries:
-        for name in () if isinstance(entry, tree.Named) else entry.fields:
-            field = field_of(name)
-            if field and isinstance(entry, tree.Ask):
-                asked[field] += _asked_about(field, entry, topics)
-            elif field and isinstance(entry, tree.AskCounts):
-                if isinstance(entry.limit, tree.Listing):
-                    asked[field] += _thresholds(topics.listed(field, entry.limit) or [])
-                elif _verify_countable(field, entry.limit, name.span, scope) and entry.limit:
-                    counts = range(field.source == "position", int(entry.limit.value) + 1)
-                    asked[field] += _thresholds([*map(str, counts)])
-                elif not entry.limit:
-                    numeric.add(field)
-    for entry in sorted(named, key=lambda entry: entry.name.text):
+    def build(self, declaration: tree.Questions) -> QuestionSet:
+        """Return the set: simple questions in the order of their fields, then compound ones."""
+        compounds = [entry for entry in declaration.entries if isinstance(entry, tree.Named)]
+        check_distinct((entry.name for entry in compounds), self._report)
+        for entry in declaration.entries:
+            if not isinstance(entry, tree.Named):
+                self._add_ask(entry)
+        for compound in sorted(compounds, key=lambda entry: entry.name.text):
+            self._add_compound(compound)
+
+        questions = []
+        for field, classes in self._classes.items():
+            questions += _simple_questions(field, classes)
+        for conditions, name in self._compound_names.items():
+            questions.append(Question(name, conditions, notation=name))
+        numeric = tuple(field.name for field in self._label.fields if field in self._numeric)
+        return QuestionSet(declaration.name.text, self._label, tuple(questions), numeric)
+
+    def _check_field(self, reference: tree.Reference) -> Field | None:
+        name = reference.span.text
+        if name not in self._fields:
+            what = f"field in `{self._label.name}` called"
+            self._report.unknown(what, name, reference.span, self._fields)
+        return self._fields.get(name)
+
+    def _add_ask(self, entry: tree.Ask | tree.AskCounts) -> None:
+        for reference in entry.fields:
+            field = self._check_field(reference)
+            if field is None:
+                continue
+            if isinstance(entry, tree.Ask):
+                self._classes[field] += self._classes_asked_about(field, entry)
+            else:
+                self._add_counts(field, entry.limit, reference.span)
+
+    def _classes_asked_about(self, field: Field, entry: tree.Ask) -> Iterator[QuestionClass]:
+        for topic in entry.topics:
+            if isinstance(topic, tree.Named):
+                values = self._finder.values(field, topic.pattern) or frozenset()
+                yield QuestionClass("written", topic.name.text, values)
+            elif entry.each:
+                for value in self._finder.values(field, topic) or ():
+                    yield class_of_value(field, value)
+            else:
+                yield from self._finder.about(field, topic)
+
+    def _add_counts(
+        self, field: Field, limit: tree.Number | tree.Listing | None, span: Span
+    ) -> None:
+        """Add `ask n up to {x 1..7}`, `ask n up to 7`, or with no limit, `ask n as a number`."""
+        if isinstance(limit, tree.Listing):
+            listed = self._finder.ordered_values(field, limit) or []
+            self._classes[field] += _threshold_classes(listed)
+        elif field.kind != "number":
+            self._report.error("wrong-kind", span, f"the field `{field.name}` holds no number")
+        elif limit is None:
+            self._numeric.add(field)
+        elif limit.value not in range(1, MAX_COUNT + 1):
+            message = f"this must be a whole number from 1 to {MAX_COUNT}"
+            self._report.error("limit", limit.span, message)
+        else:
+            lowest = 1 if field.source == "position" else 0
+            counts = [str(count) for count in range(lowest, int(limit.value) + 1)]
+            self._classes[field] += _threshold_classes(counts)
+
+    def _add_compound(self, entry: tree.Named) -> None:
+        """Add `name = (L: V, R: V)`. With one field, it is a simple question."""
         if not isinstance(entry.pattern, tree.Combination):
             message = "a compound question names its fields, as in `(L: V, R: V)`"
-            scope.report.error("wrong-kind", entry.pattern.span, message)
-            continue
+            self._report.error("wrong-kind", entry.pattern.span, message)
+            return
         allowed: dict[Field, frozenset[str]] = {}
-        for name, pattern in entry.pattern.parts:
-            if part := field_of(name):
-                values = topics.values(part, pattern) or frozenset()
-                allowed[part] = allowed.get(part, values) & values
+        for reference, pattern in entry.pattern.parts:
+            if field := self._check_field(reference):
+                values = self._finder.values(field, pattern) or frozenset()
+                allowed[field] = allowed.get(field, values) & values
         if len(allowed) == 1:
-            ((field, values),) = allowed.items()
-            asked[field].append(QuestionClass("written", entry.name.text, values))
+            field, values = allowed.popitem()
+            self._classes[field].append(QuestionClass("written", entry.name.text, values))
         elif all(allowed.values()):
-            conditions = tuple(Condition(f.name, allowed[f]) for f in label.fields if f in allowed)
-            compound.setdefault(conditions, entry.name.text)
-    questions = [question for field, about in asked.items() for question in _simple(field, about)]
-    questions += (Question(topic, conditions) for conditions, topic in compound.items())
-    numbers = tuple(field.name for field in label.fields if field in numeric)
-    return QuestionSet(declaration.name.text, label, tuple(questions), numbers)
+            fields = [field for field in self._label.fields if field in allowed]
+            conditions = tuple(Condition(field.name, allowed[field]) for field in fields)
+            self._compound_names.setdefault(conditions, entry.name.text)
 
 
-def _asked_about(field: Field, entry: tree.Ask, topics: Topics) -> Iterable[QuestionClass]:
-    for topic in entry.topics:
-        if isinstance(topic, tree.Named):
-            yield QuestionClass(
-                "written", topic.name.text, topics.values(field, topic.pattern) or frozenset()
-            )
-        elif entry.each:
-            yield from (single(field, value) for value in topics.values(field, topic) or ())
-        else:
-            yield from topics.about(field, topic)
-
-
-def _verify_countable(field: Field, limit: tree.Number | None, span: Span, scope: Scope) -> bool:
-    if field.kind != "number":
-        scope.report.error("wrong-kind", span, f"the field `{field.name}` holds no number")
-        return False
-    if limit and limit.value not in range(1, HIGHEST_COUNT + 1):
-        message = f"this must be a whole number from 1 to {HIGHEST_COUNT}"
-        scope.report.error("limit", limit.span, message)
-        return False
-    return True
-
-
-def _thresholds(ordered: list[str]) -> Iterable[QuestionClass]:
+def _threshold_classes(ordered: list[str]) -> Iterator[QuestionClass]:
+    """For each value, the classes that ask "is it this?" and "is it at most this?"."""
     for count, value in enumerate(ordered, 1):
         yield QuestionClass("written", f"is_{value}", frozenset({value}))
         yield QuestionClass("written", f"up_to_{value}", frozenset(ordered[:count]))
 
 
-def _simple(field: Field, topics: list[QuestionClass]) -> list[Question]:
-    """One question for each different set that tells some values from others."""
+def _simple_questions(field: Field, classes: Iterable[QuestionClass]) -> list[Question]:
+    """One question for each different class that tells some of a field's values from others."""
+
+    def naming_order(candidate: QuestionClass) -> tuple[int, int, str]:
+        return _NAMING_ORDER.index(candidate.kind), len(candidate.name), candidate.name
+
+    def file_order(candidate: QuestionClass) -> tuple[int, int, str]:
+        # Shorter names go first for a number, so that `is_9` comes before `is_10`.
+        length = len(candidate.name) if field.kind == "number" else 0
+        return FILE_ORDER.index(candidate.kind), length, candidate.name
+
+    all_values = None if field.run else frozenset(field.values)
     distinct: dict[object, QuestionClass] = {}
-    every_value = None if field.run else frozenset(field.values)
-    for topic in sorted(topics, key=lambda t: (_NAMING_ORDER.index(t.kind), len(t.name), t.name)):
-        if topic.values and topic.values != every_value:
-            distinct.setdefault((topic.values, topic.mark), topic)
-    counted = field.kind == "number"
-    ordered = sorted(
-        distinct.values(), key=lambda t: (KINDS.index(t.kind), len(t.name) * counted, t.name)
-    )
+    for candidate in sorted(classes, key=naming_order):
+        if candidate.values and candidate.values != all_values:
+            distinct.setdefault((candidate.values, candidate.mark), candidate)
     return [
-        Question(t.name, (Condition(field.name, t.values, t.mark),), t.kind in ("phones", "values"))
-        for t in ordered
+        Question(
+            kept.name,
+            (Condition(field.name, kept.values, kept.mark),),
+            spelled=kept.kind in ("phones", "values"),
+            notation=kept.notation,
+        )
+        for kept in sorted(distinct.values(), key=file_order)
     ]
 
 
 def check_groups(scope: Scope) -> tuple[frozenset[str], ...]:
-    groups, places = [], dict[str, Span]()
+    """Return the disjoint groups of phones that share a tree's root, by their first phones."""
+    report = scope.report
+    pauses = scope.inventory.pauses
+    groups = []
+    group_spans: dict[str, Span] = {}
     for group in scope.declarations.of(tree.Definition, "group"):
-        strings, span = scope.strings(group.pattern) or frozenset(), group.name.span
-        if strays := [s for s in strings if len(s) != 1 or s[0] in scope.inventory.pauses]:
-            message = f"a group holds single phones, and not {strings_listed(strays)}"
-            scope.report.error("wrong-kind", span, message)
-        elif shared := sorted(string for string in strings if string[0] in places):
-            message = f"two groups hold {strings_listed(shared)}"
-            scope.report.error("overlap", span, message, "", (places[shared[0][0]], "the other"))
-        elif strings:
-            groups.append(frozenset(phone for (phone,) in strings))
-            places.update(dict.fromkeys(groups[-1], span))
+        strings = scope.strings(group.pattern)
+        if not strings:
+            continue
+        span = group.name.span
+        if unfit := [string for string in strings if len(string) != 1 or string[0] in pauses]:
+            message = f"a group holds single phones, and not {strings_listed(unfit)}"
+            report.error("wrong-kind", span, message)
+            continue
+        phones = frozenset(phone for (phone,) in strings)
+        if shared := sorted(phones.intersection(group_spans)):
+            listed = strings_listed((phone,) for phone in shared)
+            other = (group_spans[shared[0]], "the other")
+            report.error("overlap", span, f"two groups hold {listed}", "", other)
+            continue
+        groups.append(phones)
+        group_spans.update(dict.fromkeys(phones, span))
     return tuple(sorted(groups, key=min))
