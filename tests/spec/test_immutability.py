@@ -1,3 +1,4 @@
+import json
 import pickle
 from functools import cached_property
 
@@ -5,6 +6,7 @@ import attrs
 import pytest
 
 import sylkdsl
+from sylkdsl.spec.immutable import as_plain_data
 from sylkdsl.spec.inventory import Phone
 
 SPECS = ["english", "english-hts", "mandarin", "russian", "vowels"]
@@ -80,3 +82,10 @@ def test_a_dict_that_a_caller_passes_is_copied():
     phone = Phone("b", features)
     features["voice"] = "-voice"
     assert phone.features == {"voice": "+voice"}
+
+
+def test_an_inventory_becomes_json_with_its_fields_and_nothing_else():
+    inventory = sylkdsl.load("english").inventory
+    data = json.loads(json.dumps(as_plain_data(inventory)))
+    assert list(data) == ["features", "phones", "silences", "noises", "aliases"]
+    assert data["phones"]["p"]["features"] == inventory.phones["p"].features
