@@ -1,4 +1,4 @@
-"""The grounds of a classification: each node's masses, beside what each test said of it."""
+"""The grounds of a classification: each node's masses, beside those that each test gave it."""
 
 from collections import defaultdict
 from collections.abc import Iterator
@@ -8,123 +8,184 @@ from typing import NamedTuple
 
 from sylkdsl.acoustics.spectra import Track
 from sylkdsl.classifier.classify import Classifier
-from sylkdsl.classifier.model import TABLE
 from sylkdsl.classifier.results import Syllable
 from sylkdsl.corpus.options import DEFAULTS, DataOptions
 from sylkdsl.evidence.result import Result
 from sylkdsl.spec.network import Arc, Plane, Test, Unit
 from sylkdsl.support.arrays import flags
-from sylkdsl.support.errors import SylkError
+from sylkdsl.support.errors import Note, SylkError
+from sylkdsl.support.messages import Setting, advice
 
-MAX_SECONDS, MAX_ROWS = 40, 200
+# How much one page holds. Each is a judgement of what stays readable.
+MAX_SECONDS = 40
+MAX_ROWS = 200
 
 
 class TestOutput(NamedTuple):
+    """What one test gave the arcs of a division."""
+
     test: str
     masses: list[float] | None
     """For each arc. None if the test was skipped or abstained."""
     weight: float
+    """Its fitted weight for this syllable, times the one that the spec gives it."""
 
 
 class Division(NamedTuple):
-    """A node, divided one way."""
+    """A node, divided into arcs in one way, with the tests that divide it so."""
 
     node: str
     name: str
+    """That of the refinement, or failing that, of the first test."""
     mass: float
+    """The node's mass in the result."""
     arcs: list[str]
     priors: list[float]
+    """Each arc's share of the node's prior."""
     shares: list[float]
-    """Of the node's mass, in the result."""
+    """Each arc's share of the node's mass."""
     testimonies: list[TestOutput]
     below: list[Division]
+    """The divisions of its arcs."""
 
 
 class Explanation(NamedTuple):
+    """The classified syllables that fit on one page."""
+
     file: Path
     given: str
+    """The starting point, or "a table"."""
     syllables: list[Syllable]
     samples: Track | None
+    """The sound from `start` to `end`. None for a table."""
     start: float
+    """In seconds, or a line of a table."""
     end: float
+    """In seconds. For a table, the first line that did not fit, or 0 if all did."""
 
 
 def explain(
     classifier: Classifier, source: str | Path, start: float = 0, options: DataOptions = DEFAULTS
 ) -> Explanation:
-    source, samples = Path(source), None
-    if source.is_dir():
-        raise SylkError(f"{source} is a folder, and a page explains one recording")
-    if TABLE in classifier.model.panels:
-        rows = [each for each in classifier.classify(source, options) if (each.line or 0) >= start]
-        syllables, given = rows[:MAX_ROWS], "a table"
-        end = (rows[MAX_ROWS].line or 0) if len(rows) > MAX_ROWS else 0.0
-        length = end + 1 if end else 0.0
-    else:
-        recordings = classifier.recordings(source, options)
-        length, given = recordings[0].header.seconds, classifier.given
-        end = min(length, start + MAX_SECONDS)
-        if start >= length:
-            raise SylkError(f"{source} ends at {length:g} s")
-        clips = [
-            clip
-            for clip in classifier.clips(recordings[0])
-            if clip.last > start and clip.first < end
-        ]
-        found = (each for b in classifier.of_clips(clips, options) for each in b.syllables())
-        reached = takewhile(lambda each: (each.time or 0) < end, found)
-        syllables = [each for each in reached if (each.time or 0) >= start]
-        samples = recordings[0].read(start, end)
+    """Classifies a page's worth of one recording from second `start`, or of a table from that line.
+
+    `options.note` is told if more follows. Raises SylkError for a folder, or a start after the end.
+    """
+    path = Path(source)
+    if path.is_dir():
+        raise SylkError(f"{path} is a folder, and a page explains one recording")
+    if classifier.reads_tables:
+        return _explain_table(classifier, path, start, options)
+    return _explain_recording(classifier, path, start, options)
+
+
+def _explain_table(
+    classifier: Classifier, path: Path, start: float, options: DataOptions
+) -> Explanation:
+    rows = [row for row in classifier.classify(path, options) if (row.line or 0) >= start]
+    end: float = 0.0
+    if len(rows) > MAX_ROWS:
+        end = rows[MAX_ROWS].line or 0
+        _note_full_page(end, options.note)
+    return Explanation(path, "a table", rows[:MAX_ROWS], None, start, end)
+
+
+def _explain_recording(
+    classifier: Classifier, path: Path, start: float, options: DataOptions
+) -> Explanation:
+    recording = classifier.find_recordings(path, options)[0]
+    length = recording.header.seconds
+    if start >= length:
+        raise SylkError(f"{path} ends at {length:g} s")
+    end = min(length, start + MAX_SECONDS)
+    clips = [clip for clip in classifier.clips(recording) if clip.last > start and clip.first < end]
+    batches = classifier.classify_clips(clips, options)
+    in_clips = (syllable for batch in batches for syllable in batch.syllables())
+    before_end = takewhile(lambda syllable: (syllable.time or 0) < end, in_clips)
+    syllables = [syllable for syllable in before_end if (syllable.time or 0) >= start]
+    samples = recording.read(start, end)
     if end < length:
-        options.note(f"the page is full. For what follows, add --start {end:g}")
-    return Explanation(source, given, syllables, samples, start, end)
+        _note_full_page(end, options.note)
+    return Explanation(path, classifier.given, syllables, samples, start, end)
+
+
+def _note_full_page(end: float, note: Note) -> None:
+    next_start = Setting(f"--start {end:g}", f"start={end:g}")
+    note(advice(t"the page is full. For what follows, add {next_start}"))
+
+
+class _TestedArcs(NamedTuple):
+    """One way to divide a node, and the tests that have these arcs as their classes."""
+
+    name: str
+    arcs: tuple[Arc, ...]
+    tests: list[Test]
 
 
 def divisions(result: Result, site: Plane | Unit) -> list[Division]:
-    """The site's network from its root. A node with several parents is shown under the first."""
-    ways: dict[frozenset[int], tuple[str, tuple[Arc, ...], list[Test]]] = {}
-    for each in site.refinements:
-        ways.setdefault(frozenset(arc.members for arc in each.arcs), (each.name, each.arcs, []))
-    for test in result.solution.evidence.layout.tests:
-        if test.site == site.name:
-            key = frozenset(arc.members for arc in test.classes)
-            ways.setdefault(key, (test.name, test.classes, []))[2].append(test)
-    at_node = defaultdict(list)
-    for key, way in ways.items():
-        if way[2]:
-            at_node[sum(key)].append(way)
-    names = {node.members: node.name for node in site.nodes} | {site.whole: site.name}
+    """The tested divisions of a site, as trees, the largest node first.
+
+    A node with several parents is shown under the first.
+    """
+    unshown = _tested_arcs_by_node(result, site)
+    node_names = {node.members: node.name for node in site.nodes} | {site.whole: site.name}
     masses = result.solution.joint.marginals[site.name][:, result.column]
     prior = result.engine.priors[site.name]
 
-    def below(node: int) -> Iterator[Division]:
-        for name, arcs, tests in at_node.pop(node, ()):
-            inside = [flags(arc.members, site.size) for arc in arcs]
-            held, expected = ([float(m[f].sum()) for f in inside] for m in (masses, prior))
+    def divisions_of(node: int) -> Iterator[Division]:
+        for name, arcs, tests in unshown.pop(node, ()):
+            membership = [flags(arc.members, site.size) for arc in arcs]
+            arc_masses = [float(masses[in_arc].sum()) for in_arc in membership]
+            arc_priors = [float(prior[in_arc].sum()) for in_arc in membership]
+            node_mass = sum(arc_masses)
             yield Division(
-                names.get(node, f"part of {site.name}"),
-                name,
-                sum(held),
-                [tests[0].classes[at].name for at in _places(arcs, tests[0])],
-                [share / sum(expected) for share in expected],
-                [share / max(sum(held), 1e-300) for share in held],
-                [_testimony(result, test, arcs) for test in tests],
-                [division for arc in arcs for division in below(arc.members)],
+                node=node_names.get(node, f"part of {site.name}"),
+                name=name,
+                mass=node_mass,
+                arcs=[tests[0].classes[number].name for number in _class_numbers(arcs, tests[0])],
+                priors=[arc_prior / sum(arc_priors) for arc_prior in arc_priors],
+                shares=[arc_mass / max(node_mass, 1e-300) for arc_mass in arc_masses],
+                testimonies=[_test_output(result, test, arcs) for test in tests],
+                below=[division for arc in arcs for division in divisions_of(arc.members)],
             )
 
-    return [each for node in sorted(at_node, key=int.bit_count)[::-1] for each in below(node)]
+    largest_first = sorted(unshown, key=int.bit_count)[::-1]
+    return [division for node in largest_first for division in divisions_of(node)]
 
 
-def _places(arcs: tuple[Arc, ...], test: Test) -> list[int]:
-    places = {each.members: at for at, each in enumerate(test.classes)}
-    return [places[arc.members] for arc in arcs]
+def _tested_arcs_by_node(result: Result, site: Plane | Unit) -> dict[int, list[_TestedArcs]]:
+    """Keyed by the bit mask of a node's members. Refinements come before other tests' classes."""
+    by_masks: dict[frozenset[int], _TestedArcs] = {}
+    for refinement in site.refinements:
+        masks = frozenset(arc.members for arc in refinement.arcs)
+        by_masks.setdefault(masks, _TestedArcs(refinement.name, refinement.arcs, []))
+    for test in result.solution.evidence.layout.tests:
+        if test.site == site.name:
+            masks = frozenset(arc.members for arc in test.classes)
+            by_masks.setdefault(masks, _TestedArcs(test.name, test.classes, []))
+            by_masks[masks].tests.append(test)
+
+    by_node = defaultdict(list)
+    for masks, tested in by_masks.items():
+        if tested.tests:
+            node = sum(masks)  # their union, since arcs share no member
+            by_node[node].append(tested)
+    return by_node
 
 
-def _testimony(result: Result, test: Test, arcs: tuple[Arc, ...]) -> TestOutput:
-    evidence, column = result.solution.evidence, result.column
-    number, rows = evidence.layout.numbers[test.name], evidence.layout.rows[test.name]
-    masses = evidence.masses[rows, column][_places(arcs, test)].tolist()
-    weight = 1.0 if evidence.weights is None else float(evidence.weights[number, column])
-    return TestOutput(
-        test.name, masses if test.name in result.tests else None, weight * test.weight
-    )
+def _class_numbers(arcs: tuple[Arc, ...], test: Test) -> list[int]:
+    """Each arc's place among the test's classes, which may be in another order."""
+    numbers = {arc.members: number for number, arc in enumerate(test.classes)}
+    return [numbers[arc.members] for arc in arcs]
+
+
+def _test_output(result: Result, test: Test, arcs: tuple[Arc, ...]) -> TestOutput:
+    evidence = result.solution.evidence
+    masses = None
+    if test.name in result.tests:
+        class_masses = evidence.masses[evidence.layout.rows[test.name], result.column]
+        masses = class_masses[_class_numbers(arcs, test)].tolist()
+    fitted_weight = 1.0
+    if evidence.weights is not None:
+        fitted_weight = float(evidence.weights[evidence.layout.numbers[test.name], result.column])
+    return TestOutput(test.name, masses, fitted_weight * test.weight)

@@ -1,34 +1,44 @@
-"""A model as one file: a zip of JSON and NumPy arrays. Loading it runs no code."""
+"""A model as one file: a zip of JSON and NumPy arrays. Loading it runs no code.
+
+Both kinds of model have the same keys in `model.json`. A table's has one ensemble, called `table`,
+and placeholders for what concerns sound. `ensemble_file.py` stores the ensembles.
+"""
 
 import os
 import zipfile
 from collections.abc import Iterable, Mapping
 from pathlib import Path
-from typing import Annotated, Any
+from typing import Annotated, NamedTuple
 
 import numpy as np
 from attrs import asdict, frozen
 from msgspec import Meta
 
+from sylkdsl.acoustics import front_end
 from sylkdsl.acoustics.encoders import Checkpoint
 from sylkdsl.acoustics.excerpt import Instruments
 from sylkdsl.acoustics.front_end import FrontEnd
-from sylkdsl.acoustics.version_1 import FRONT_END as VERSION_1_FRONT_END
+from sylkdsl.acoustics.spectra import Track
 from sylkdsl.classifier import first_pass, version_1
-from sylkdsl.classifier.classifiers import LAYERS
-from sylkdsl.classifier.ensemble import Classifier, Ensemble, Head
+from sylkdsl.classifier.ensemble import Ensemble
+from sylkdsl.classifier.ensemble_file import (
+    StoredEnsemble,
+    get_ensemble,
+    get_floats,
+    get_layers,
+    put_ensemble,
+    put_floats,
+)
 from sylkdsl.classifier.limits import Limits
-from sylkdsl.classifier.model import TABLE, Model
+from sylkdsl.classifier.model import TRAINED_GIVENS, Model, SpeechModel, TableModel
 from sylkdsl.classifier.perceptron import Layers
 from sylkdsl.evidence import network_json
-from sylkdsl.evidence.dependence import Dependence, Fitted
 from sylkdsl.spec.alphabet import Affix, Alphabet
 from sylkdsl.spec.inventory import Inventory, String
 from sylkdsl.spec.network import Network
 from sylkdsl.spec.processes import Measurement
 from sylkdsl.spec.spec import RuntimeSpec, SpecText
 from sylkdsl.support.archive import Archive, Kind, reading, writing
-from sylkdsl.support.arrays import Arrays
 from sylkdsl.support.decoding import converted, require
 from sylkdsl.support.diagnostics import SpecError
 from sylkdsl.support.errors import SylkError
@@ -39,12 +49,12 @@ lazy from sylkdsl.compiler.loader import held_sources
 lazy from sylkdsl.compiler.pipeline import around_network
 
 MODEL = Kind("model", 2, "sylk train", zipfile.ZIP_DEFLATED)
-_IN_A_FOLDER = "model.sylkmodel"
+_NAME_IN_FOLDER = "model.sylkmodel"
+_TABLE = "table"
 
 type ModelSource = Model | str | Path
 """A model that is already loaded, a path or a bundled name."""
 _Labels = Annotated[tuple[str, ...], Meta(min_length=1)]
-_TestNumbers = list[Annotated[int, Meta(ge=0, le=1_000_000)]]
 
 
 @frozen
@@ -63,28 +73,11 @@ class _StoredAlphabet:
 
 @frozen
 class _StoredSpec:
-    """But for its network, which is in `network.json`."""
+    """The compiled spec without its network, which is in `network.json`."""
 
     inventory: Inventory
     alphabets: dict[str, _StoredAlphabet]
     processes: dict[str, Annotated[tuple[Measurement, ...], Meta(min_length=1)]]
-
-
-@frozen
-class _StoredClassifier:
-    processes: tuple[str, ...]
-    arrays: dict[str, str]
-    heads: dict[str, Head]
-
-
-@frozen
-class _StoredPanel:
-    classifiers: list[_StoredClassifier]
-    groups: list[tuple[_TestNumbers, _TestNumbers, str]]
-    weights: list[float]
-    ratios: str
-    skills: list[float]
-    confusions: dict[str, list[tuple[str, str, int]]]
 
 
 @frozen
@@ -94,7 +87,7 @@ class _StoredModel:
     spec: Annotated[list[_StoredText], Meta(min_length=1)]
     first_pass: list[str]
     narrowest: dict[str, str]
-    panels: dict[str, _StoredPanel]
+    panels: dict[str, StoredEnsemble]
     nucleus: str
     syllables: int
     speakers: int
@@ -106,75 +99,40 @@ class _StoredModel:
     """Version 1 has only the spec's text."""
 
 
+class _KindFields(NamedTuple):
+    """What is written differently for the two kinds of model."""
+
+    ensembles: Mapping[str, Ensemble]
+    instruments: Instruments
+    first_pass: Layers
+    nucleus: str
+    rate: int
+
+
 def save_model(model: Model, path: str | Path, *, overwrite: bool = False) -> None:
-    """To a file, or into a folder. Without `overwrite`, only an unchanged model is replaced."""
+    """Writes a model to a file, or as `model.sylkmodel` in a folder.
+
+    Without `overwrite`, it raises SylkError rather than replace anything but an unchanged model.
+    """
     with writing(model_output(path, overwrite=overwrite), MODEL) as archive:
-        _store(model, archive)
+        _put_model(archive, model)
 
 
 def model_output(path: str | Path, *, overwrite: bool) -> OutputFile:
-    """Raises SylkError if `save_model` would refuse this path."""
-    return OutputFile(_located(Path(path)), MODEL.name, overwrite=overwrite)
-
-
-def _store(model: Model, archive: Archive) -> None:
-    def put(array: Any) -> str:
-        """Stored as half floats where that loses nothing."""
-        fits = array.dtype == np.float32 and abs(array).max() < 6e4
-        small = array.astype(np.float16) if fits else array
-        return archive.put(small if np.array_equal(small, array) else array)
-
-    def panel_json(panel: Ensemble) -> dict[str, object]:
-        groups, full, ratios = panel.dependence
-        return {
-            "classifiers": [
-                {
-                    "processes": each.processes,
-                    "arrays": {name: put(array) for name, array in each.arrays.items()},
-                    "heads": each.heads,
-                }
-                for each in panel.classifiers
-            ],
-            "groups": [[g.tests.tolist(), g.related.tolist(), put(g.covariance)] for g in groups],
-            "weights": full.tolist(),
-            "ratios": put(ratios),
-            "skills": panel.skills.tolist(),
-            "confusions": panel.confusions,
-        }
-
-    archive.data = {
-        "spec": [text._asdict() for text in model.texts],
-        "first_pass": [put(layer) for layer in model.first_pass],
-        "narrowest": {key: put(array) for key, array in model.narrowest.items()},
-        "panels": {given: panel_json(panel) for given, panel in model.panels.items()},
-        **{key: getattr(model, key) for key in ("nucleus", "syllables", "speakers", "rate")},
-        "front_end": asdict(model.instruments.front_end),
-        "checkpoints": dict(model.instruments.checkpoints),
-        "limits": {key: put(np.array(limits)) for key, limits in model.limits.items()},
-        "compiled": asdict(_stored_spec(model.spec)),
-    }
-    archive.put_text("network.json", network_json.dumps(model.network))
-
-
-def _stored_spec(spec: RuntimeSpec) -> _StoredSpec:
-    alphabets = {
-        name: _StoredAlphabet([*each.spellings.items()], each.affixes, sorted(each.aliases))
-        for name, each in spec.alphabets.items()
-    }
-    return _StoredSpec(spec.inventory, alphabets, dict(spec.used_processes))
-
-
-def _located(path: Path) -> Path:
-    return path / _IN_A_FOLDER if path.is_dir() else path
+    """The file that `save_model` would write. Raises SylkError if it would refuse this path."""
+    return OutputFile(_file_path(Path(path)), MODEL.name, overwrite=overwrite)
 
 
 def load_model(source: ModelSource) -> Model:
-    """A model file of any version, or failing that, the bundled model of that name."""
+    """Reads a model file of any version, or failing that, the bundled model of that name.
+
+    Raises SylkError if there is neither, or if the file is damaged.
+    """
     if isinstance(source, Model):
         return source
     if not isinstance(source, str | os.PathLike):
         raise SylkError("a model comes from `train(...).model`, or from a path or a bundled name")
-    path = _located(Path(source))
+    path = _file_path(Path(source))
     if not path.is_file():
         if str(source) not in bundled_models():
             names = in_prose(list(bundled_models()))
@@ -183,150 +141,172 @@ def load_model(source: ModelSource) -> Model:
             )
         path = bundled_models()[str(source)]
     with reading(path, MODEL) as archive:
-        return _model(archive, str(path))
+        return _get_model(archive, str(path))
 
 
-def _model(archive: Archive, name: str) -> Model:
-    is_version_1 = archive.data["version"] == 1
-    lacking = {"front_end": VERSION_1_FRONT_END, "checkpoints": {}, "limits": {}, "compiled": None}
-    stored = converted(archive.data | lacking if is_version_1 else archive.data, _StoredModel)
-    stored.front_end.require_supported(name)
-    texts = tuple(SpecText(each.name, each.text, each.imports) for each in stored.spec)
-    network = network_json.loads(archive.get_text("network.json"), name)
-    spec = _spec(stored.compiled, network) if stored.compiled else _compiled(texts, network, name)
-    _verify_measurable(spec)
-    panels = {given: _panel(archive, each, network) for given, each in stored.panels.items()}
-    for classifier in (each for panel in panels.values() for each in panel.classifiers):
-        used = (m for process in classifier.processes for m in spec.processes[process])
-        require({m.is_column for m in used} == {TABLE in panels}, "tests and processes")
-    layers = []
-    if TABLE not in panels:
-        require(panels.keys() == {"segments", "nuclei"}, "starting points")
-        require(stored.nucleus in network.spoken, "planes")
-        inputs, outputs = first_pass.widths(len(spec.inventory.phones), stored.front_end)
-        layers = _layers(archive, stored.first_pass, None if spec.encoder else inputs)
-        require(layers[-1].shape[1] == outputs, "phones")
-    limits: Mapping[str, Limits] = {
-        key: Limits(*_floats(archive, entry, len(Limits._fields), None))
-        for key, entry in stored.limits.items()
+def _file_path(path: Path) -> Path:
+    return path / _NAME_IN_FOLDER if path.is_dir() else path
+
+
+def _put_model(archive: Archive, model: Model) -> None:
+    """Entries are numbered as they are put, so this order decides the file's bytes."""
+    fields = _kind_fields(model)
+    archive.data = {
+        "spec": [text._asdict() for text in model.texts],
+        "first_pass": [put_floats(archive, layer) for layer in fields.first_pass],
+        "narrowest": {key: put_floats(archive, array) for key, array in model.narrowest.items()},
+        "panels": {
+            name: put_ensemble(archive, ensemble) for name, ensemble in fields.ensembles.items()
+        },
+        "nucleus": fields.nucleus,
+        "syllables": model.syllables,
+        "speakers": model.speakers,
+        "rate": fields.rate,
+        "front_end": asdict(fields.instruments.front_end),
+        "checkpoints": dict(fields.instruments.checkpoints),
+        "limits": {
+            key: put_floats(archive, np.array(limits)) for key, limits in model.limits.items()
+        },
+        "compiled": asdict(_stored_spec(model.spec)),
     }
-    if is_version_1 and TABLE in panels:
-        limits = version_1.table_limits(spec, panels[TABLE])
-    return Model(
-        texts=texts,
-        spec=spec,
-        panels=panels,
-        instruments=Instruments(stored.front_end, stored.checkpoints),
-        first_pass=layers,
-        nucleus=stored.nucleus,
-        syllables=stored.syllables,
-        speakers=stored.speakers,
-        rate=stored.rate,
-        narrowest={key: _floats(archive, entry, None) for key, entry in stored.narrowest.items()},
-        limits=limits,
+    archive.put_text("network.json", network_json.dumps(model.network))
+
+
+def _kind_fields(model: Model) -> _KindFields:
+    if isinstance(model, SpeechModel):
+        return _KindFields(
+            model.ensembles, model.instruments, model.first_pass, model.nucleus, model.rate
+        )
+    assert isinstance(model, TableModel)
+    return _KindFields(
+        ensembles={_TABLE: model.ensemble},
+        instruments=Instruments(front_end.CURRENT, {}),
+        first_pass=[],
+        nucleus="",
+        rate=0,
     )
 
 
-def _spec(stored: _StoredSpec, network: Network) -> RuntimeSpec:
+def _stored_spec(spec: RuntimeSpec) -> _StoredSpec:
     alphabets = {
-        name: Alphabet(name, dict(each.spellings), each.affixes, frozenset(each.aliases))
-        for name, each in stored.alphabets.items()
+        name: _StoredAlphabet(
+            list(alphabet.spellings.items()), alphabet.affixes, sorted(alphabet.aliases)
+        )
+        for name, alphabet in spec.alphabets.items()
+    }
+    return _StoredSpec(spec.inventory, alphabets, dict(spec.used_processes))
+
+
+def _get_model(archive: Archive, file_name: str) -> Model:
+    is_version_1 = archive.data["version"] == 1
+    data = version_1.with_later_keys(archive.data) if is_version_1 else archive.data
+    stored = converted(data, _StoredModel)
+    stored.front_end.require_supported(file_name)
+    texts = tuple(SpecText(file.name, file.text, file.imports) for file in stored.spec)
+    network = network_json.loads(archive.get_text("network.json"), file_name)
+    if stored.compiled:
+        spec = _runtime_spec(stored.compiled, network)
+    else:
+        spec = _compiled_spec(texts, network, file_name)
+    _verify_measurable(spec)
+
+    ensembles = {
+        name: get_ensemble(archive, ensemble, network) for name, ensemble in stored.panels.items()
+    }
+    is_table = _TABLE in ensembles
+    _verify_inputs(ensembles.values(), spec, is_table)
+    if is_table:
+        limits = _get_limits(archive, stored)
+        if is_version_1:
+            limits = version_1.table_limits(spec, ensembles[_TABLE])
+        return TableModel(
+            texts=texts,
+            spec=spec,
+            syllables=stored.syllables,
+            speakers=stored.speakers,
+            limits=limits,
+            narrowest=_get_narrowest(archive, stored),
+            ensemble=ensembles[_TABLE],
+        )
+
+    require(ensembles.keys() == set(TRAINED_GIVENS), "starting points")
+    require(stored.nucleus in network.spoken, "planes")
+    return SpeechModel(
+        texts=texts,
+        spec=spec,
+        syllables=stored.syllables,
+        speakers=stored.speakers,
+        ensembles=ensembles,
+        instruments=Instruments(stored.front_end, stored.checkpoints),
+        first_pass=_get_first_pass(archive, stored, spec),
+        nucleus=stored.nucleus,
+        rate=stored.rate,
+        limits=_get_limits(archive, stored),
+        narrowest=_get_narrowest(archive, stored),
+    )
+
+
+def _get_first_pass(archive: Archive, stored: _StoredModel, spec: RuntimeSpec) -> Layers:
+    mel_inputs, outputs = first_pass.widths(len(spec.inventory.phones), stored.front_end)
+    # An encoder's width is not known until it is loaded.
+    layers = get_layers(archive, stored.first_pass, None if spec.encoder else mel_inputs)
+    require(layers[-1].shape[1] == outputs, "phones")
+    return layers
+
+
+def _get_limits(archive: Archive, stored: _StoredModel) -> dict[str, Limits]:
+    return {
+        key: Limits(*get_floats(archive, entry, len(Limits._fields), None))
+        for key, entry in stored.limits.items()
+    }
+
+
+def _get_narrowest(archive: Archive, stored: _StoredModel) -> dict[str, Track]:
+    return {key: get_floats(archive, entry, None) for key, entry in stored.narrowest.items()}
+
+
+def _runtime_spec(stored: _StoredSpec, network: Network) -> RuntimeSpec:
+    alphabets = {
+        name: Alphabet(
+            name, dict(alphabet.spellings), alphabet.affixes, frozenset(alphabet.aliases)
+        )
+        for name, alphabet in stored.alphabets.items()
     }
     return RuntimeSpec(stored.inventory, alphabets, network, stored.processes)
 
 
-def _compiled(texts: tuple[SpecText, ...], network: Network, name: str) -> RuntimeSpec:
+def _compiled_spec(texts: tuple[SpecText, ...], network: Network, file_name: str) -> RuntimeSpec:
+    """For version 1: the phones, alphabets and processes are compiled from the spec's text."""
     try:
         return around_network(network, *held_sources(texts))
     except SpecError as error:
         first = error.diagnostics[0]
         raise SylkError(
-            f"{name} holds a spec that this sylk cannot read ({first.place}: {first.message})"
+            f"{file_name} holds a spec that this sylk cannot read ({first.place}: {first.message})"
         ) from None
 
 
 def _verify_measurable(spec: RuntimeSpec) -> None:
+    """Every process that a test names must exist, and each window must be on a site with a span."""
     network = spec.network
-    named = {name for test in network.tests.values() for name in test.processes}
-    require(named <= spec.processes.keys(), "tests and processes")
-    spans = {site for site, inside in network.planes_in.items() if {*inside} & {*network.spoken}}
-    for measurement in (each for name in named for each in spec.processes[name]):
-        require(measurement.is_well_formed, "processes")
-        require(not measurement.window or measurement.window.part in spans, "processes and planes")
+    used = {process for test in network.tests.values() for process in test.processes}
+    require(used <= spec.processes.keys(), "tests and processes")
+    spoken = set(network.spoken)
+    with_spans = {site for site, planes in network.planes_in.items() if spoken & set(planes)}
+    for process in used:
+        for measurement in spec.processes[process]:
+            require(measurement.is_well_formed, "processes")
+            if measurement.window:
+                require(measurement.window.part in with_spans, "processes and planes")
 
 
-def _floats(archive: Archive, entry: str, *shape: int | None) -> Any:
-    array = archive.get(entry, "f", *shape)
-    return array.astype(np.float32) if array.dtype == np.float16 else array
-
-
-def _layers(archive: Archive, entries: Iterable[str], inputs: int | None) -> Layers:
-    layers = []
-    for entry in entries:
-        layers.append(_floats(archive, entry, inputs and inputs + 1, None))
-        inputs = layers[-1].shape[1]
-    require(layers, "layers")
-    return layers
-
-
-def _panel(archive: Archive, stored: _StoredPanel, network: Network) -> Ensemble:
-    classifiers = [_classifier(archive, each, network) for each in stored.classifiers]
-    names = [test for each in classifiers for test in each.heads]
-    count = len(names)
-    require(count and count == len({*names}), "tests")
-    groups = [
-        Fitted(np.array(own), np.array(related), _floats(archive, entry, *[len(related)] * 2))
-        for own, related, entry in stored.groups
-    ]
-    require(sorted(n for each in groups for n in each.tests) == [*range(len({*names}))], "groups")
-    for own, related, covariance in groups:
-        require(np.array_equal(np.intersect1d(related, range(count)), related), "groups")
-        require(len(own) and np.isin(own, related).all(), "groups")
-        require(np.linalg.eigvalsh(covariance).min() > 0, "covariances")
-    weights, skills = np.array(stored.weights), np.array(stored.skills)
-    require(len(weights) == len(skills) == count and np.isfinite(skills).all(), "weights")
-    require(((weights >= 0) & (weights < 1e6)).all(), "weights")
-    dependence = Dependence(groups, weights, _floats(archive, stored.ratios, count, count))
-    return Ensemble(classifiers, dependence, skills, stored.confusions)
-
-
-def _classifier(archive: Archive, stored: _StoredClassifier, network: Network) -> Classifier:
-    arrays: Arrays = {}
-
-    def get(name: str, *shape: int | None) -> Any:
-        require(name in stored.arrays, "classifiers")
-        return arrays.setdefault(name, _floats(archive, stored.arrays[name], *shape))
-
-    require(stored.processes and network.tests.keys() >= stored.heads.keys(), "tests")
-    tests = [network.tests[name] for name in stored.heads]
-    inputs = len(get("centre", None))
-    require(tests and get("spread", inputs).min() > 0, "spreads")
-    if "means" in stored.arrays:
-        count, size = get("means", None, get("projection", inputs, None).shape[1]).shape
-        get("whiteners", count, size, size)
-        get("log_shares", count)
-        outputs = _groups(get("owners", count))
-        if planes := network.context_of(tests[0]):
-            get("contexts", count, sum(plane.size for plane in planes))
-            require(_groups(get("roots", count)) and len(tests) == 1, "trees")
-    else:
-        entries = {name: stored.arrays[name] for name in LAYERS if name in stored.arrays}
-        layers = _layers(archive, entries.values(), inputs)
-        arrays |= zip(entries, layers, strict=True)
-        outputs = layers[-1].shape[1]
-    reached = 0
-    for test, (first, classes) in zip(tests, stored.heads.values(), strict=True):
-        require(
-            classes and [*classes] == sorted({*classes} & {*range(len(test.classes))}), "classes"
-        )
-        require(first == reached and {*test.processes} == {*stored.processes}, "tests")
-        reached += len(classes)
-    require(reached == outputs, "classes")
-    return Classifier(stored.processes, arrays, stored.heads)
-
-
-def _groups(numbers: Any) -> int:
-    """How many there are, of groups that must be numbered from 0 without a gap."""
-    found = np.unique(numbers)
-    require(np.array_equal(found, np.arange(len(found))), "Gaussians")
-    return len(found)
+def _verify_inputs(ensembles: Iterable[Ensemble], spec: RuntimeSpec, is_table: bool) -> None:
+    """A table's classifiers must read only columns, and any others only sound."""
+    classifiers = [classifier for ensemble in ensembles for classifier in ensemble.classifiers]
+    for classifier in classifiers:
+        reads_columns = {
+            measurement.is_column
+            for process in classifier.processes
+            for measurement in spec.processes[process]
+        }
+        require(reads_columns == {is_table}, "tests and processes")

@@ -1,4 +1,15 @@
-"""A perceptron with several softmax heads. With no hidden layer it is logistic regression."""
+"""A multilayer perceptron with several softmax heads, or with no hidden layer, logistic regression.
+
+Hidden units are rectified. It is trained by AdamW (Loshchilov and Hutter 2019).
+
+>>> def draw(random, count):
+...     inputs = random.standard_normal((count, 1), np.float32)
+...     return inputs, (inputs > 0).astype(int)
+>>> settings = Hyperparameters(hidden=(), steps=50, batch=32, rate=0.1)
+>>> layers = fit(draw, 1, [2], settings, on_step=lambda: None)
+>>> logits(layers, np.array([[-1.0], [1.0]], np.float32)).argmax(axis=1).tolist()
+[0, 1]
+"""
 
 from collections.abc import Callable, Sequence
 from functools import partial
@@ -13,35 +24,59 @@ from sylkdsl.acoustics.spectra import Track
 from sylkdsl.support.arrays import Ints
 from sylkdsl.support.parallel import workers
 
-Layers = list[Track]
-"""Each layer's weights, with its biases as a last row."""
-Draw = Callable[[Generator, int], tuple[Track, Ints]]
-"""Gives some examples, and each one's class in each head, or -1 where it has none."""
+type Layers = list[Track]
+"""Each layer's weights, as inputs × outputs, with its biases as a last row."""
+type Draw = Callable[[Generator, int], tuple[Track, Ints]]
+"""Gives that many examples, and each one's class in each head, or -1 where it has none."""
+
+MAX_HALF_FLOAT = 6e4
+"""A round number just below the largest 16-bit float, 65,504."""
+
+_BETA1 = 0.9
+"""The decay of Adam's mean gradient: the paper's default."""
+# The next three are among the training settings, which were chosen on the development data of
+# benchmarks/README.md.
+_BETA2 = 0.99
+"""The decay of Adam's mean squared gradient."""
+_WARM_UP = 0.05
+"""The share of the steps over which the learning rate rises."""
+_OUTPUT_GAIN = 0.1
+"""The last layer starts this much smaller, so that the first posteriors are nearly even."""
 
 _SHARDS = 2
-"""Each step's examples are divided for the cores, always alike, so that results never differ."""
-_MOMENTUM, _MEMORY = 0.9, 0.99
-_WORTH_THREADS = 50_000
-"""Weights"""
-_WARM_UP = 0.05
-_LARGEST_LOGIT = 40
+"""Each batch is divided into this many parts on any number of cores, so results never differ."""
+_MIN_WEIGHTS_FOR_THREADS = 50_000
+"""A smaller network is trained on one thread. A judgement, which changes no result."""
+_MAX_LOGIT = 40
+"""Keeps the exponentials, and their sums, well inside the range of a 32-bit float."""
+_MIN_ERROR = 1e-12
+"""Smaller errors are taken as 0, since subnormal numbers slow every product a hundredfold."""
 
 
 class Hyperparameters(NamedTuple):
+    """The shape of a network, and how it is trained."""
+
     hidden: tuple[int, ...]
+    """The number of units in each hidden layer."""
     steps: int
     batch: int
+    """The examples in each step."""
     rate: float
+    """The learning rate at its peak."""
     dropout: float = 0.0
+    """The share of the hidden units that is dropped."""
     decay: float = 0.1
+    """AdamW's weight decay."""
 
 
-def stored(array: NDArray[np.floating]) -> Track:
-    """As a model file will hold it, so that what is calibrated is what is kept."""
-    return np.asarray(np.clip(array, -6e4, 6e4).astype(np.float16), np.float32)
+def half_precision(array: NDArray[np.floating]) -> Track:
+    """Rounds values as a model file will hold them, so that what is calibrated is what is kept."""
+    clipped = np.clip(array, -MAX_HALF_FLOAT, MAX_HALF_FLOAT)
+    return np.asarray(clipped.astype(np.float16), np.float32)
 
 
 def logits(layers: Layers, inputs: Track) -> Track:
+    """Rows × the outputs of every head, before softmax, from rows × inputs."""
     for layer in layers[:-1]:
         inputs = _affine(layer, inputs)
         np.maximum(inputs, 0, out=inputs)
@@ -49,12 +84,14 @@ def logits(layers: Layers, inputs: Track) -> Track:
 
 
 def softmax(scores: Track) -> Track:
-    shares: Track = np.exp(scores - scores.max(axis=1, keepdims=True))
-    shares /= shares.sum(axis=1, keepdims=True)
-    return shares
+    """Turns each row of logits into posteriors that sum to 1."""
+    posteriors: Track = np.exp(scores - scores.max(axis=1, keepdims=True))
+    posteriors /= posteriors.sum(axis=1, keepdims=True)
+    return posteriors
 
 
-def dropped(inputs: Track, share: float, random: Generator) -> Track:
+def apply_dropout(inputs: Track, share: float, random: Generator) -> Track:
+    """Zeroes a share of the inputs and scales up the rest, in place, and returns them."""
     kept = random.integers(0, 256, inputs.shape, np.uint8) >= share * 256
     inputs *= kept
     inputs *= np.float32(1 / (1 - share))
@@ -64,48 +101,76 @@ def dropped(inputs: Track, share: float, random: Generator) -> Track:
 def fit(
     draw: Draw,
     inputs: int,
-    heads: Sequence[int],
-    recipe: Hyperparameters,
+    head_sizes: Sequence[int],
+    hyperparameters: Hyperparameters,
     on_step: Callable[[], None],
 ) -> Layers:
-    """AdamW, with a rate that rises briefly and then falls to nothing."""
+    """Trains a network on drawn examples, and calls `on_step` after each step.
+
+    The seed is fixed, so the same examples give the same layers. They are rounded to half floats.
+    """
     randoms = np.random.default_rng(0).spawn(_SHARDS)
+    layers = _initial_layers([inputs, *hyperparameters.hidden, sum(head_sizes)], randoms[0])
+    optimiser = _AdamW(layers, hyperparameters.decay)
+    gradients = partial(_gradients, layers, draw, np.array(head_sizes), hyperparameters)
+    is_large = sum(layer.size for layer in layers) > _MIN_WEIGHTS_FOR_THREADS
+    with workers() as pool:
+        run = pool.map if is_large else map
+        for step in range(1, hyperparameters.steps + 1):
+            shards = list(run(gradients, randoms))
+            rate = _learning_rate(step, hyperparameters)
+            update = partial(optimiser.update, shards=shards, rate=rate)
+            list(run(update, range(len(layers))))
+            on_step()
+    return [half_precision(layer) for layer in layers]
+
+
+def _initial_layers(sizes: list[int], random: Generator) -> Layers:
+    """Normal weights of variance 2 ÷ inputs (He et al. 2015), and biases of 0."""
     layers = []
-    for below, above in pairwise([inputs, *recipe.hidden, sum(heads)]):
-        layer = randoms[0].standard_normal((below + 1, above), np.float32) * np.float32(
-            (2 / below) ** 0.5
-        )
+    for inputs, outputs in pairwise(sizes):
+        deviation = np.float32((2 / inputs) ** 0.5)
+        layer = random.standard_normal((inputs + 1, outputs), np.float32) * deviation
         layer[-1] = 0
         layers.append(layer)
-    layers[-1] *= 0.1
-    moments = [(np.zeros_like(layer), np.zeros_like(layer)) for layer in layers]
-    gradients = partial(_gradients, layers, draw, np.array(heads), recipe)
+    layers[-1] *= _OUTPUT_GAIN
+    return layers
 
-    def update(at: int, shards: list[Layers], rate: float) -> None:
-        layer, (mean, square), gradient = layers[at], moments[at], shards[0][at]
+
+def _learning_rate(step: int, hyperparameters: Hyperparameters) -> float:
+    """It rises briefly and then falls to 0. Adam's bias correction is included."""
+    progress = step / (hyperparameters.steps + 1)
+    ramp = min(progress / _WARM_UP, (1 - progress) / (1 - _WARM_UP))
+    bias_correction: float = (1 - _BETA2**step) ** 0.5 / (1 - _BETA1**step)
+    return hyperparameters.rate * ramp * bias_correction
+
+
+class _AdamW:
+    """Updates layers in place. The moments are decayed sums, which each step scales to means."""
+
+    def __init__(self, layers: Layers, decay: float) -> None:
+        self._layers = layers
+        self._decay = decay
+        self._moments = [(np.zeros_like(layer), np.zeros_like(layer)) for layer in layers]
+
+    def update(self, number: int, shards: list[Layers], rate: float) -> None:
+        """Moves one layer, by each shard's gradients. The first shard's are overwritten."""
+        first_moment, second_moment = self._moments[number]
+        gradient = shards[0][number]
         for shard in shards[1:]:
-            gradient += shard[at]
-        mean *= _MOMENTUM
-        mean += gradient
-        square *= _MEMORY
-        square += np.square(gradient, out=gradient)
-        np.sqrt(square, out=gradient)
-        gradient += 1e-6
-        np.divide(mean, gradient, out=gradient)
-        gradient *= rate * (1 - _MOMENTUM) / (1 - _MEMORY) ** 0.5
-        layer *= 1 - rate * recipe.decay
-        layer -= gradient
+            gradient += shard[number]
+        first_moment *= _BETA1
+        first_moment += gradient
+        second_moment *= _BETA2
+        second_moment += np.square(gradient, out=gradient)
 
-    with workers() as pool:
-        each = pool.map if sum(layer.size for layer in layers) > _WORTH_THREADS else map
-        for step in range(1, recipe.steps + 1):
-            done = step / (recipe.steps + 1)
-            unbiased = (1 - _MEMORY**step) ** 0.5 / (1 - _MOMENTUM**step)
-            rate = recipe.rate * min(done / _WARM_UP, (1 - done) / (1 - _WARM_UP)) * unbiased
-            shards = list(each(gradients, randoms))
-            list(each(partial(update, shards=shards, rate=rate), range(len(layers))))
-            on_step()
-    return [stored(layer) for layer in layers]
+        change = np.sqrt(second_moment, out=gradient)  # the same memory, for speed
+        change += 1e-6
+        np.divide(first_moment, change, out=change)
+        change *= rate * (1 - _BETA1) / (1 - _BETA2) ** 0.5
+        layer = self._layers[number]
+        layer *= 1 - rate * self._decay
+        layer -= change
 
 
 def _affine(layer: Track, inputs: Track) -> Track:
@@ -115,28 +180,46 @@ def _affine(layer: Track, inputs: Track) -> Track:
 
 
 def _gradients(
-    layers: Layers, draw: Draw, heads: Ints, recipe: Hyperparameters, random: Generator
+    layers: Layers,
+    draw: Draw,
+    head_sizes: Ints,
+    hyperparameters: Hyperparameters,
+    random: Generator,
 ) -> Layers:
-    inputs, classes = draw(random, recipe.batch // _SHARDS)
+    """The gradient of the cross entropy for each layer, summed over one shard of a batch."""
+    dropout = hyperparameters.dropout
+    inputs, classes = draw(random, hyperparameters.batch // _SHARDS)
     activations = [inputs]
     for layer in layers[:-1]:
         hidden = _affine(layer, activations[-1])
         np.maximum(hidden, 0, out=hidden)
-        activations.append(dropped(hidden, recipe.dropout, random) if recipe.dropout else hidden)
-    errors = _affine(layers[-1], activations[-1])
-    np.exp(np.clip(errors, -_LARGEST_LOGIT, _LARGEST_LOGIT, out=errors), out=errors)
-    starts = np.cumsum(heads) - heads
-    errors *= np.repeat((classes >= 0) / np.add.reduceat(errors, starts, axis=1), heads, axis=1)
-    rows, columns = np.nonzero(classes >= 0)
-    errors[rows, starts[columns] + classes[rows, columns]] -= 1
-    errors[np.abs(errors) < 1e-12] = 0  # subnormal numbers would slow every product a hundredfold
+        if dropout:
+            apply_dropout(hidden, dropout, random)
+        activations.append(hidden)
+
+    errors = _output_errors(_affine(layers[-1], activations[-1]), classes, head_sizes)
     gradients = []
     for layer, below in zip(layers[::-1], activations[::-1], strict=True):
-        gradients.append(np.empty_like(layer))
-        np.matmul(below.T, errors, out=gradients[-1][:-1])
-        gradients[-1][-1] = errors.sum(axis=0)
+        gradient = np.empty_like(layer)
+        np.matmul(below.T, errors, out=gradient[:-1])
+        gradient[-1] = errors.sum(axis=0)
+        gradients.append(gradient)
         if below is not inputs:
             errors = errors @ layer[:-1].T
             errors *= below > 0
-            errors *= np.float32(1 / (1 - recipe.dropout))
+            errors *= np.float32(1 / (1 - dropout))
     return gradients[::-1]
+
+
+def _output_errors(scores: Track, classes: Ints, head_sizes: Ints) -> Track:
+    """Each head's posteriors less its one-hot class, or 0 without a class. Overwrites `scores`."""
+    np.clip(scores, -_MAX_LOGIT, _MAX_LOGIT, out=scores)
+    errors: Track = np.exp(scores, out=scores)
+    head_starts = np.cumsum(head_sizes) - head_sizes
+    has_class = classes >= 0
+    normalisers = has_class / np.add.reduceat(errors, head_starts, axis=1)
+    errors *= np.repeat(normalisers, head_sizes, axis=1)
+    rows, heads = np.nonzero(has_class)
+    errors[rows, head_starts[heads] + classes[rows, heads]] -= 1
+    errors[np.abs(errors) < _MIN_ERROR] = 0
+    return errors

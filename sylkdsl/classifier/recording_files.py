@@ -5,15 +5,14 @@ from itertools import groupby
 from pathlib import Path
 
 from sylkdsl.classifier.classify import Classifier
-from sylkdsl.classifier.model import TABLE
 from sylkdsl.classifier.results import slf_text, textgrid_text
 from sylkdsl.corpus.options import DataOptions
 from sylkdsl.support.errors import SylkError
 from sylkdsl.support.outputs import writers_for_each
 
 RESULTS = "classified syllables"
-"""The kind of output."""
-SUFFIXES = {"textgrid": ".TextGrid", "slf": ".slf"}
+"""What this kind of output is called, in messages and in the record of what was written."""
+_SUFFIXES = frozendict(textgrid=".TextGrid", slf=".slf")
 
 
 def write_for_each(
@@ -26,25 +25,32 @@ def write_for_each(
     members: int,
     overwrite: bool,
 ) -> None:
-    """A folder of results has the layout of the folder of recordings."""
-    if TABLE in classifier.model.panels:
+    """Classifies a recording or a folder, and writes each result as `textgrid` or `slf`.
+
+    `output` is a path, or a function to call with the text. A folder of results has the layout of
+    the folder of recordings. A lattice holds each plane's `members` likeliest. Raises SylkError
+    for a model of a table, or if a file may not be replaced.
+    """
+    if classifier.reads_tables:
         raise SylkError("the rows of a table have no times, so write them as text, JSON or CSV")
-    recordings = classifier.recordings(source, options)
+    recordings = classifier.find_recordings(source, options)
+    paths = [recording.path for recording in recordings]
     writers = writers_for_each(
-        [recording.name.with_suffix(SUFFIXES[form]) for recording in recordings],
+        [recording.name.with_suffix(_SUFFIXES[form]) for recording in recordings],
         output,
         RESULTS,
         from_folder=source.is_dir(),
         overwrite=overwrite,
-        inputs=[recording.path for recording in recordings],
+        inputs=paths,
     )
-    by_path = {each.path: (each, write) for each, write in zip(recordings, writers, strict=True)}
-    for path, batches in groupby(classifier.of_recordings(recordings, options), lambda b: b.file):
-        syllables = [each for batch in batches for each in batch.syllables()]
-        recording, write = by_path[path]
-        seconds = recording.header.seconds
+    writer_of = dict(zip(paths, writers, strict=True))
+    recording_of = dict(zip(paths, recordings, strict=True))
+    all_batches = classifier.classify_recordings(recordings, options)
+    for path, batches in groupby(all_batches, lambda batch: batch.file):
+        syllables = [syllable for batch in batches for syllable in batch.syllables()]
+        seconds = recording_of[path].header.seconds
         if form == "slf":
             text = slf_text(syllables, path.stem, seconds, members)
         else:
             text = textgrid_text(syllables, classifier.model.network.planes, seconds)
-        write(text)
+        writer_of[path](text)

@@ -1,29 +1,46 @@
-"""What is kept in memory of a corpus that is too long for all of it to be."""
+"""Choosing what to learn from, so that training's memory hardly grows with the corpus.
+
+The seeds are fixed, so the same corpus gives the same sample. A short one is kept whole:
+
+>>> some_clips([60.0, 12.5, 30.0])
+[0, 1, 2]
+"""
 
 from collections.abc import Sequence
+from math import ceil
 
 import numpy as np
 
 from sylkdsl.support.arrays import Bools, Ints
 
+# Both are judgements, which bound the memory. docs/training.md states them.
 MAX_SYLLABLES = 28_000
+"""The most syllables that the tests learn from."""
 MAX_SECONDS = 7_200
-"""Of sound for the first pass."""
+"""The most sound that the first pass learns from."""
 
 
 def some_syllables(members: Ints, held: Bools) -> Bools:
-    """The held-out ones are drawn evenly, since they calibrate. The others favour rare members,
-    which is where a longer corpus has most to add."""
-    counts = np.column_stack([np.bincount(column + 1)[column + 1] for column in members.T])
+    """Marks about `MAX_SYLLABLES` of syllables × planes, or all of them if there are fewer.
+
+    The held-out ones keep their share, and are drawn evenly, since they calibrate the tests. The
+    others favour rare members, which is where a longer corpus has most to add.
+    """
+    # Adding 1 lets an unknown member, -1, be counted too.
+    member_counts = [np.bincount(plane)[plane] for plane in members.T + 1]
+    rarest_counts = np.min(member_counts, axis=0)
     ranks = np.random.default_rng(0).random(len(members))
-    ranks *= np.where(held, 1, np.sqrt(counts.min(axis=1)))
+    ranks *= np.where(held, 1, np.sqrt(rarest_counts))
     chosen = np.zeros(len(members), bool)
-    for rows in np.flatnonzero(held), np.flatnonzero(~held):
-        share = -(-MAX_SYLLABLES * len(rows) // len(members))
-        chosen[rows[np.argsort(ranks[rows])[:share]]] = True
+    for rows in (np.flatnonzero(held), np.flatnonzero(~held)):
+        quota = ceil(MAX_SYLLABLES * len(rows) / len(members))
+        lowest_ranked = np.argsort(ranks[rows])[:quota]
+        chosen[rows[lowest_ranked]] = True
     return chosen
 
 
 def some_clips(seconds: Sequence[float]) -> list[int]:
+    """The sorted numbers of a random sample of clips that lasts at most `MAX_SECONDS`."""
     order = np.random.default_rng(0).permutation(len(seconds))
-    return sorted(order[np.cumsum(np.take(seconds, order)) <= MAX_SECONDS].tolist())
+    running_total = np.cumsum(np.take(seconds, order))
+    return sorted(order[running_total <= MAX_SECONDS].tolist())

@@ -1,7 +1,10 @@
-"""Placing syllables in a clip from each starting point, and measuring them."""
+"""Placing the syllables of a clip, from each starting point.
 
-from collections import defaultdict
-from collections.abc import Callable, Hashable, Iterable, Sequence
+Throughout, `bounds` is a recording's labelled syllables × the edges of their constituents, in
+seconds. Constituent n lies between columns n and n + 1.
+"""
+
+from collections.abc import Callable, Hashable
 from functools import cache, partial
 from typing import NamedTuple
 
@@ -11,174 +14,152 @@ from numpy.random import Generator
 from sylkdsl.acoustics.excerpt import Excerpt, Instruments, Placement
 from sylkdsl.acoustics.front_end import FRAME_RATE, FrontEnd
 from sylkdsl.acoustics.spectra import Track
-from sylkdsl.classifier import first_pass
-from sylkdsl.classifier.limits import Limits
+from sylkdsl.classifier.first_pass import frame_posteriors
+from sylkdsl.classifier.nuclei import detect_nuclei, estimate_bounds
 from sylkdsl.classifier.perceptron import Layers
-from sylkdsl.corpus.recordings import Clip
+from sylkdsl.corpus.recordings import Clip, ReferenceLabels
 from sylkdsl.spec.network import Network
-from sylkdsl.spec.processes import Encoder, Measurement
-from sylkdsl.support.arrays import Bools, Floats, Ints
+from sylkdsl.spec.processes import Encoder
+from sylkdsl.support.arrays import Floats, Ints
 from sylkdsl.support.cache import Cache
-from sylkdsl.support.errors import SylkError
-from sylkdsl.support.wording import in_prose
 
-FEWEST_FOR_A_SPEAKER = 3
-"""With fewer syllables a speaker has no mean to speak of, and normalised values are missing."""
-_NARROWER = 0.7
-_ROUGH_BOUNDARY, _ROUGH_NUCLEUS = 0.8, 1.2
-"""Frames: how far training moves them, so that tests tolerate a rough alignment."""
+# The standard deviations, in frames, by which training moves times, so that tests tolerate a rough
+# alignment. They are among the settings chosen on the development data of benchmarks/README.md.
+_BOUNDARY_JITTER = 0.8
+_NUCLEUS_JITTER = 1.2
+
+_MIN_MEL_RANGE = 0.01
+"""A clip whose log mel energies vary by no more is digital silence. A judgement."""
 
 
 class Segmentation(NamedTuple):
+    """The syllables of one clip."""
+
     rows: Ints
     """Which of the recording's syllables or nuclei these are."""
     times: Floats
+    """Each nucleus, in seconds from the start of the recording."""
     placement: Placement
+
+
+def reference_of(clip: Clip) -> ReferenceLabels:
+    """The labels of the clip's whole recording, which must have been read."""
+    assert clip.recording.reference
+    return clip.recording.reference
 
 
 def excerpts(
     clip: Clip,
     instruments: Instruments,
-    layers: Layers,
+    first_pass_layers: Layers,
     encoder: Encoder | None,
     store: Cache | None,
 ) -> Callable[[float], Excerpt]:
-    """Gives the clip under any warp. All share one reading of the sound, and its tracks."""
+    """A function that gives the clip with its spectrum moved by any number of mel bands.
+
+    All the excerpts share one reading of the sound, and its tracks, which `store` also keeps.
+    """
     samples = cache(partial(clip.recording.read, clip.start, clip.end))
     tracks: dict[Hashable, Track] = {}
 
     def keep(key: Hashable, compute: Callable[[], Track]) -> Track:
-        if key not in tracks and store:
-            place = clip.recording.cache_key, clip.start, clip.end, key
-            tracks[key] = store.keep(place, lambda: {"track": compute()})["track"]
-        elif key not in tracks:
+        if key in tracks:
+            return tracks[key]
+        if store:
+            store_key = (clip.recording.cache_key, clip.start, clip.end, key)
+            tracks[key] = store.keep(store_key, lambda: {"track": compute()})["track"]
+        else:
             tracks[key] = compute()
         return tracks[key]
 
-    return partial(Excerpt, samples, keep, instruments, partial(first_pass.listen, layers, encoder))
+    posteriors = partial(frame_posteriors, first_pass_layers, encoder)
+    return partial(Excerpt, samples, keep, instruments, posteriors)
 
 
 class Segmenter:
+    """Finds the span of each plane and unit. Given a `random`, its methods jitter the times."""
+
     def __init__(self, network: Network, nucleus: str, front_end: FrontEnd) -> None:
         self._settings = front_end.first_pass
         self._network = network
         self._nucleus = network.spoken.index(nucleus)
 
     def nucleus_spans(self, bounds: Floats) -> Floats:
+        """Syllables × the start and end of the nucleus, in seconds."""
         return bounds[:, self._nucleus : self._nucleus + 2]
 
     def nuclei(self, bounds: Floats) -> Floats:
+        """The middle of each syllable's nucleus, in seconds."""
         middles: Floats = self.nucleus_spans(bounds).mean(axis=1)
         return middles
 
     def from_segments(
         self, clip: Clip, bounds: Floats, random: Generator | None = None
     ) -> Segmentation:
+        """The labelled syllables whose nuclei are in the clip, with their labelled spans."""
         times = self.nuclei(bounds)
         rows = clip.owns(times)
         edges = clip.frames(bounds[rows])
         if random:
-            # The two edges of an empty part move together, so that it stays empty.
-            distinct = np.cumsum(np.diff(edges, prepend=edges[:, :1]) > 0, axis=1, dtype=int)
-            moves = np.take_along_axis(random.normal(0, _ROUGH_BOUNDARY, edges.shape), distinct, 1)
-            edges = np.sort(edges + moves, axis=1)
-        spans = {name: edges[:, at : at + 2] for at, name in enumerate(self._network.spoken)}
+            edges = _jittered(edges, random)
+        spans = {
+            plane: edges[:, column : column + 2]
+            for column, plane in enumerate(self._network.spoken)
+        }
         return Segmentation(rows, times[rows], self._placement(spans, self._gaps(times)[rows]))
 
     def from_nuclei(
         self, clip: Clip, excerpt: Excerpt, times: Floats, random: Generator | None = None
     ) -> Segmentation:
-        """Every plane before the nucleus gets all the consonants before it, and likewise after."""
+        """A syllable with estimated spans at each of these times that is in the clip.
+
+        Every plane before the nucleus gets all the consonants before it, and likewise after.
+        """
         rows = clip.owns(times)
-        nuclei, gaps = clip.frames(times[rows]), self._gaps(times)[rows]
+        nuclei = clip.frames(times[rows])
+        gaps = self._gaps(times)[rows]
         if random:
-            moves = random.normal(0, _ROUGH_NUCLEUS, len(rows))
-            nuclei, gaps = nuclei + moves, gaps + moves[:, None] * [1, -1]
-        edges = first_pass.estimate_bounds(excerpt.heard(), nuclei, gaps, self._settings)
-        sides = [int(np.sign(at - self._nucleus)) + 1 for at in range(len(self._network.spoken))]
-        spans = {
-            name: edges[:, at : at + 2]
-            for name, at in zip(self._network.spoken, sides, strict=True)
-        }
+            moves = random.normal(0, _NUCLEUS_JITTER, len(rows))
+            nuclei = nuclei + moves
+            gaps = gaps + moves[:, None] * [1, -1]
+        edges = estimate_bounds(excerpt.heard(), nuclei, gaps, self._settings)
+        spans = {}
+        for number, plane in enumerate(self._network.spoken):
+            if number < self._nucleus:
+                spans[plane] = edges[:, 0:2]
+            elif number == self._nucleus:
+                spans[plane] = edges[:, 1:3]
+            else:
+                spans[plane] = edges[:, 2:4]
         return Segmentation(rows, times[rows], self._placement(spans, gaps))
 
     def from_audio(self, clip: Clip, excerpt: Excerpt) -> Segmentation:
-        silent = not np.ptp(excerpt.mel()) > 0.01
-        found = (
-            np.zeros(0) if silent else first_pass.detect_nuclei(excerpt.heard()[1], self._settings)
-        )
-        return self.from_nuclei(clip, excerpt, (clip.start + found / FRAME_RATE).round(6))
+        """A syllable with estimated spans at each nucleus that is detected in the clip."""
+        frames = np.zeros(0)
+        if np.ptp(excerpt.mel()) > _MIN_MEL_RANGE:
+            _, roles = excerpt.heard()
+            frames = detect_nuclei(roles, self._settings)
+        times = (clip.start + frames / FRAME_RATE).round(6)
+        return self.from_nuclei(clip, excerpt, times)
 
     def _placement(self, spans: dict[str, Floats], gaps: Floats) -> Placement:
+        """Adds the span of each unit, from the start of its first plane to the end of its last."""
         for unit in self._network.units:
-            if inside := [spans[name] for name in self._network.planes_in[unit] if name in spans]:
+            inside = [spans[plane] for plane in self._network.planes_in[unit] if plane in spans]
+            if inside:
                 spans[unit] = np.column_stack([inside[0][:, 0], inside[-1][:, 1]])
         return Placement(spans, gaps)
 
     def _gaps(self, times: Floats) -> Floats:
+        """Nuclei × the frames to the one before and to the one after, up to a limit."""
         between = np.diff(times, prepend=-np.inf, append=np.inf) * FRAME_RATE
         gaps = np.column_stack([between[:-1], between[1:]])
         return np.minimum(gaps, self._settings.furthest_neighbour)
 
 
-def speaker_norms(
-    values: Track, measurement: Measurement, narrowest: Track | None
-) -> tuple[Track, Track]:
-    """What to subtract and divide by, given all of one speaker's values.
-
-    The mean of a few like sounds, such as the front vowels, is not the speaker's. So where a
-    quarter of the columns spread much less than they did in training, all are taken as missing.
-    """
-    known = np.isfinite(values)
-    counts = known.sum(axis=0).astype(np.float32)
-    counts[counts < FEWEST_FOR_A_SPEAKER] = np.nan
-    mean = np.where(known, values, 0).sum(axis=0) / counts
-    spread = np.sqrt(np.where(known, (values - mean) ** 2, 0).sum(axis=0) / counts) + 1e-6
-    if narrowest is not None and narrowest.shape != spread.shape:
-        raise SylkError("a measurement has other columns than in training. Train the model again")
-    if narrowest is not None and (spread < _NARROWER * narrowest).mean() >= 0.25:
-        mean[:] = np.nan
-    return mean, spread if measurement.by_speaker == "normalised" else np.ones_like(spread)
-
-
-def outside(values: Track, limits: Limits | None) -> Bools:
-    """Rows × columns: the values that are too far from what was learned to be evidence."""
-    if limits is None:
-        return np.zeros(values.shape, bool)
-    if limits.low.shape != values.shape[1:]:
-        raise SylkError("a measurement has other columns than in training. Train the model again")
-    return limits.excludes(values)
-
-
-def _rows_of(speakers: Sequence[str]) -> list[Ints]:
-    rows = defaultdict(list)
-    for row, speaker in enumerate(speakers):
-        rows[speaker].append(row)
-    return [*map(np.array, rows.values())]
-
-
-def narrowest_spread(values: Track, speakers: Sequence[str]) -> Track:
-    """In each column, what all but a few speakers exceed."""
-    whole = Measurement("", by_speaker="normalised")
-    spreads = [speaker_norms(values[rows], whole, None)[1] for rows in _rows_of(speakers)]
-    return np.asarray(np.percentile(np.nan_to_num(spreads), 10, axis=0), np.float32)
-
-
-def finished(
-    values: Track, measurement: Measurement, speakers: Sequence[str], narrowest: Track | None = None
-) -> Track:
-    """Syllables × columns, set against the speaker if the spec says so."""
-    if measurement.by_speaker:
-        values = values.copy()
-        for rows in _rows_of(speakers):
-            mean, spread = speaker_norms(values[rows], measurement, narrowest)
-            values[rows] = (values[rows] - mean) / spread
-    return values
-
-
-def note_narrow(speakers: Iterable[str], note: Callable[[str], None]) -> None:
-    if names := [f"`{speaker}`" for speaker in dict.fromkeys(speakers)]:
-        note(
-            f"the sounds of {in_prose(names, most=3)} are too few or too alike to set against "
-            "their speaker, so the tests that do so abstain"
-        )
+def _jittered(edges: Floats, random: Generator) -> Floats:
+    """The two edges of an empty constituent move together, so that it stays empty."""
+    is_new_edge = np.diff(edges, prepend=edges[:, :1]) > 0
+    edge_numbers = np.cumsum(is_new_edge, axis=1, dtype=int)
+    moves = random.normal(0, _BOUNDARY_JITTER, edges.shape)
+    return np.sort(edges + np.take_along_axis(moves, edge_numbers, 1), axis=1)

@@ -87,7 +87,7 @@ def test_an_interrupted_run_resumes_from_the_cache(spec, tmp_path, monkeypatch):
     with pytest.raises(KeyboardInterrupt):
         sylkdsl.train(spec, SYNTHETIC, evolve(cached, progress=at_step("Reading", 19, interrupt)))
     monkeypatch.setattr(audio, "read_sound", lambda *place: read.append(place) or real(*place))
-    assert sylkdsl.train(spec, SYNTHETIC, cached).model.panels
+    assert sylkdsl.train(spec, SYNTHETIC, cached).model.trained_tests
     assert len(read) <= len([*SYNTHETIC.rglob("*.ogg")]) - 20
 
 

@@ -1,9 +1,9 @@
 """A value far outside what a test learned is no evidence."""
 
+import importlib
 import json
 from pathlib import Path
 
-import numpy as np
 import pytest
 
 import sylkdsl
@@ -87,10 +87,21 @@ def test_hillenbrands_durations_in_seconds(sylk, data):
     assert report["error"]["vowel"] < 0.05  # the other tests still speak
 
 
-def test_a_measurement_of_sound_has_limits_too(tmp_path, monkeypatch):
-    def level(scale):
-        return lambda _name: lambda samples, _rate: [scale * (1 + np.abs(samples).sum())]
+@pytest.fixture
+def level_plugin(tmp_path, monkeypatch):
+    """Installs a package that offers the process `level`, and gives its module."""
+    metadata = tmp_path / "site/level_plugin-1.0.dist-info"
+    metadata.mkdir(parents=True)
+    (metadata / "METADATA").write_text("Name: level_plugin\nVersion: 1.0\n")
+    (metadata / "entry_points.txt").write_text("[sylkdsl.processes]\nlevel = level_plugin:level\n")
+    (tmp_path / "site/level_plugin.py").write_text(
+        "SCALE = 1\ndef level(samples, rate): return [SCALE * (1 + abs(samples).sum())]\n"
+    )
+    monkeypatch.syspath_prepend(tmp_path / "site")
+    return importlib.import_module("level_plugin")
 
+
+def test_a_measurement_of_sound_has_limits_too(tmp_path, monkeypatch, level_plugin):
     (tmp_path / "my.sylk").write_text(
         "extend english\n"
         + "".join(f"remove tests under {plane}\n" for plane in ("onset", "peak", "coda", "stress"))
@@ -100,11 +111,10 @@ def test_a_measurement_of_sound_has_limits_too(tmp_path, monkeypatch):
     )
     notes = []
     options = sylkdsl.DataOptions(note=notes.append)
-    monkeypatch.setattr("sylkdsl.acoustics.excerpt._plugin", level(1))
     classifier = sylkdsl.Classifier(sylkdsl.train(tmp_path / "my.sylk", SYNTHETIC, options).model)
     recording = SYNTHETIC / "awb/awb-01.ogg"
     assert all(each.result.tests == ("loud",) for each in classifier.classify(recording, options))
-    monkeypatch.setattr("sylkdsl.acoustics.excerpt._plugin", level(10_000))
+    monkeypatch.setattr(level_plugin, "SCALE", 10_000)
     assert all(each.result.tests == () for each in classifier.classify(recording, options))
     assert "`plugin` in the process `level` is in places far outside" in notes[-1]
 

@@ -13,7 +13,6 @@ from attrs import evolve
 
 import sylkdsl
 from sylkdsl.acoustics import front_end
-from sylkdsl.compiler import pipeline
 from tests.conftest import RELEASE, ROOT
 from tests.faults.damage import repacked
 from tests.helpers.speech import COLUMNS, SYNTHETIC, vowel_rows, write_rows
@@ -78,15 +77,22 @@ def test_only_new_models_measure_formants_as_praat_does(models):
 
 
 @pytest.mark.parametrize("version", [1, 2])
-def test_a_model_does_not_depend_on_how_the_network_is_compiled_today(models, version, monkeypatch):
-    before, compiled = masses(models[version]), pipeline._frozen
+def test_a_model_keeps_its_network_though_its_spec_now_gives_another(models, version, tmp_path):
+    def remove_tests(description):
+        description["spec"][0]["text"] += "\nremove tests under peak\n"
 
-    def reordered(site):
-        frozen = compiled(site)
-        return evolve(frozen, nodes=frozen.nodes[:1] + frozen.nodes[:0:-1])
+    (tmp_path / "model").write_bytes(with_description(models[version], remove_tests))
+    changed = sylkdsl.load_model(tmp_path / "model")
+    assert sylkdsl.load(changed.texts).network.tests.keys() < changed.network.tests.keys()
+    assert np.array_equal(masses(changed), masses(models[version]))
 
-    monkeypatch.setattr(pipeline, "_frozen", reordered)
-    assert np.array_equal(masses(models[version]), before)
+
+def test_a_model_of_a_table_has_nothing_that_concerns_sound():
+    model = sylkdsl.load_model(RELEASE / "table.sylkmodel")
+    assert model.trained_tests
+    assert not hasattr(model, "first_pass")
+    assert sylkdsl.Classifier(model).reads_tables
+    assert not sylkdsl.Classifier(RELEASE / "speech.sylkmodel").reads_tables
 
 
 def test_a_new_model_is_loaded_without_the_compiler(models):
@@ -129,7 +135,7 @@ def test_saving_again_changes_no_answer(models, version, tmp_path):
 @pytest.mark.parametrize(
     ("target", "load", "name"),
     [
-        ("sylkdsl.classifier.model_file.Dependence", sylkdsl.load_model, "table.sylkmodel"),
+        ("sylkdsl.classifier.ensemble_file.Dependence", sylkdsl.load_model, "table.sylkmodel"),
         ("sylkdsl.evidence.network_json.Plane", sylkdsl.load_network, "network.json"),
         ("sylkdsl.trees.storage.Forest", sylkdsl.load_trees, "trees.zip"),
     ],
@@ -178,7 +184,7 @@ def test_dividing_a_list_of_columns_is_seen_by_the_cache(tmp_path):
             "test t at v by member using p with classifier: logistic"
         ).require()
         model = sylkdsl.train(spec, table, evolve(QUIET, label=COLUMNS.label, cache=cache)).model
-        return model.panels["table"].classifiers[0].arrays["spread"].tolist()
+        return model.ensemble.classifiers[0].fitted.scale.tolist()
 
     whole = spreads(names)
     assert spreads(names[:10], names[10:]) == spreads(names[:10], names[10:], cache=False) != whole
@@ -195,7 +201,7 @@ def test_the_cache_is_keyed_on_every_source_file(tmp_path):
     digests = [digest(), digest()]
     (tmp_path / "sylkdsl/views/moved.py").write_text("")
     digests.append(digest())
-    with (tmp_path / "sylkdsl/bits.py").open("a") as source:
+    with (tmp_path / "sylkdsl/support/bits.py").open("a") as source:
         source.write("# changed\n")
     assert digests[0] == digests[1]
     assert len({*digests, digest()}) == 3

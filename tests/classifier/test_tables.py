@@ -53,7 +53,7 @@ def test_a_copy_under_another_process_shares_its_twins_weight(train_vowels, tmp_
         masses(train_vowels(s), tmp_path / "vowels.csv") for s in (VOWELS, VOWELS + copy)
     )
     assert np.abs(once - twice).max() < 0.01
-    dependence = train_vowels(VOWELS + copy).panels["table"].dependence
+    dependence = train_vowels(VOWELS + copy).ensemble.dependence
     copy_weight, _, original = dependence.weights(np.array([[1, 1], [1, 1], [1, 0]], bool))
     assert copy_weight[1] == pytest.approx(copy_weight[0] + original[0], abs=1e-3)
 
@@ -68,14 +68,15 @@ def test_the_determinant_ratio_is_one_less_the_squared_correlation():
 
 
 def test_a_skipped_tests_process_is_never_measured(train_vowels):
-    judge = sylkdsl.Classifier(train_vowels(VOWELS.replace("both\n", "both with cost: 9\n"))).judge
+    model = train_vowels(VOWELS.replace("both\n", "both with cost: 9\n"))
+    decoder = sylkdsl.Classifier(model).decoder
     asked = []
 
     def measure(process, rows):
         asked.append(process)
         return np.full((len(rows), 1), 700, np.float32)
 
-    solution = judge.judge(measure, 4, sylkdsl.Schedule(budget=0.5))
+    solution = decoder.decode(measure, 4, sylkdsl.Schedule(budget=0.5))
     assert asked == ["first"]
     assert solution.evidence.tests_run(0) == ("open",)
 
@@ -191,3 +192,10 @@ def test_figures_of_merit_by_hand():
     assert scoring.edit_distance("kitten", "sitting") == 3
     spans = np.array([[1.0, 2.0], [3.0, 4.0]])
     assert scoring.hits(np.array([0.5, 1.2, 1.8, 2.5, 3.5]), spans).tolist() == [-1, 0, -1, -1, 1]
+
+
+def test_the_library_names_an_argument_and_not_a_flag(tmp_path):
+    (tmp_path / "v.sylk").write_text(VOWELS)
+    table = write_rows(tmp_path / "v.csv", vowel_rows())
+    with pytest.raises(sylkdsl.SylkError, match=r"add `DataOptions\(label=COLUMN\)`"):
+        sylkdsl.train(tmp_path / "v.sylk", table)

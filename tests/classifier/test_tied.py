@@ -3,7 +3,7 @@ import pytest
 
 import sylkdsl
 from sylkdsl.classifier import sampling
-from sylkdsl.classifier.classifiers import context_shifts
+from sylkdsl.classifier.gaussians import TiedGaussians
 from tests.helpers.speech import write_rows
 
 SPEC = """phone p k i u
@@ -51,13 +51,20 @@ def test_context_comes_from_the_masses_and_not_from_labels(tmp_path):
 
 
 def test_leaves_share_their_trees_mass_by_hand():
-    arrays = {
-        "contexts": np.array([[1.0, 0], [0, 1], [1, 1]]),
-        "roots": np.array([0.0, 0, 1]),
-        "log_shares": np.log([0.1, 0.3, 0.6]),
-    }
-    masses, prior = np.array([[0.5, 0.9], [0.5, 0.1]]), np.array([0.5, 0.5])
-    shares = np.exp(arrays["log_shares"][:, None] + context_shifts(arrays, [masses], [prior]))
+    tied = TiedGaussians(
+        centre=np.zeros(1),
+        scale=np.ones(1),
+        projection=np.eye(1),
+        means=np.zeros((3, 1)),
+        whiteners=np.ones((3, 1, 1)),
+        log_weights=np.log([0.1, 0.3, 0.6]),
+        classes=np.zeros(3),
+        roots=np.array([0.0, 0, 1]),
+        contexts=np.array([[1.0, 0], [0, 1], [1, 1]]),
+    )
+    masses = np.array([[0.5, 0.9], [0.5, 0.1]])
+    prior = np.array([0.5, 0.5])
+    shares = np.exp(tied.log_weights[:, None] + tied.weight_shifts([masses], [prior]))
     # 0.1 × 1.8 against 0.3 × 0.2 is 3 to 1, of their tree's 0.4.
     assert pytest.approx(np.array([[0.1, 0.3, 0.6], [0.3, 0.1, 0.6]])) == shares.T
 
@@ -70,7 +77,8 @@ def test_an_unknown_context_is_named():
 def test_a_long_corpus_is_cut_down_to_its_rare_members_first():
     members = np.zeros((10 * sampling.MAX_SYLLABLES, 2), int)
     members[1::1400, 1] = 1
-    chosen = sampling.some_syllables(members, held := np.arange(len(members)) % 7 == 0)
+    held = np.arange(len(members)) % 7 == 0
+    chosen = sampling.some_syllables(members, held)
     assert chosen.sum() == sampling.MAX_SYLLABLES
     assert chosen[held].mean() == pytest.approx(0.1)
     assert chosen[members[:, 1] == 1].all()
