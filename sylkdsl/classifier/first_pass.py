@@ -7,8 +7,8 @@ augmented by vocal tract length perturbation (Jaitly and Hinton 2013), and by te
 
 With 39 phones it takes 13 frames of 32 bands, and scores the phones, silence and four roles:
 
->>> from sylkdsl.acoustics.version_1 import FRONT_END
->>> widths(39, FRONT_END)
+>>> from sylkdsl.acoustics.front_end import CURRENT
+>>> widths(39, CURRENT)
 (416, 44)
 """
 

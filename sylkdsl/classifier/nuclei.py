@@ -3,10 +3,10 @@
 A nucleus is a peak that a dip sets apart from its neighbours, as in Mermelstein (1975). Here the
 curve is a posterior and not loudness.
 
->>> from sylkdsl.acoustics.version_1 import FRONT_END
+>>> from sylkdsl.acoustics.front_end import CURRENT
 >>> roles = np.zeros((30, 4), np.float32)
 >>> roles[[5, 6, 7, 20, 21, 22], MIDDLE_THIRD] = 1
->>> detect_nuclei(roles, FRONT_END.first_pass).tolist()
+>>> detect_nuclei(roles, CURRENT.first_pass).tolist()
 [6.5, 21.5]
 """
 

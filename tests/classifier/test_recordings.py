@@ -26,7 +26,7 @@ test context at rhyme by peak.member and coda.presence using peak_sound
 """
 
 
-def heard(model, path, given="audio"):
+def classified(model, path, given="audio"):
     notes = []
     found = sylkdsl.Classifier(model, given).classify(path, sylkdsl.DataOptions(note=notes.append))
     return list(found), notes
@@ -71,7 +71,7 @@ def test_audio_in_any_form_gives_the_same_syllables(
     soundfile.write(
         tmp_path / "A.WAV", np.tile(samples / 2, (channels, 1)).T, rate, subtype, format=form
     )
-    (found, notes), (clean, _) = heard(bundled, tmp_path / "A.WAV"), heard(bundled, FROGS)
+    (found, notes), (clean, _) = classified(bundled, tmp_path / "A.WAV"), heard(bundled, FROGS)
     assert ([each.time for each in found], notes) == ([each.time for each in clean], [])
     for ours, theirs in zip(found, clean, strict=True):
         assert ours.result.masses("peak") == pytest.approx(theirs.result.masses("peak"), abs=0.05)
@@ -88,7 +88,7 @@ def test_audio_in_any_form_gives_the_same_syllables(
 )
 def test_poor_audio_is_named(bundled, tmp_path, samples, rate, said):
     soundfile.write(tmp_path / "poor.wav", samples, rate)
-    (note,) = heard(bundled, tmp_path / "poor.wav")[1]
+    (note,) = classified(bundled, tmp_path / "poor.wav")[1]
     assert said in note
     assert "poor.wav" in note
 
@@ -98,7 +98,7 @@ def test_a_long_recording_loses_and_repeats_no_syllable(bundled, tmp_path):
     counts = []
     for repeats in (10, 40):
         soundfile.write(tmp_path / "long.wav", np.tile(samples, repeats), 16_000)
-        counts.append(len(heard(bundled, tmp_path / "long.wav")[0]))
+        counts.append(len(classified(bundled, tmp_path / "long.wav")[0]))
     assert counts[1] == 4 * counts[0] > 300
 
 
@@ -108,7 +108,7 @@ def test_classification_never_sees_the_labels(bundled, tmp_path, given):
     labels, results = (SYNTHETIC / "labels.mlf").read_text(), []
     for text in (labels, re.sub(r" (OY|AW|IY)1", " AE1", labels).replace(" B ", " K ")):
         (tmp_path / "labels.mlf").write_text(text)
-        results.append([each.result.lattice for each in heard(bundled, tmp_path, given)[0]])
+        results.append([each.result.lattice for each in classified(bundled, tmp_path, given)[0]])
     assert results[0] == results[1]
     assert len(results[0]) == 11
 

@@ -78,10 +78,11 @@ def test_only_new_models_measure_formants_as_praat_does(models):
 
 @pytest.mark.parametrize("version", [1, 2])
 def test_a_model_keeps_its_network_though_its_spec_now_gives_another(models, version, tmp_path):
-    def remove_tests(description):
-        description["spec"][0]["text"] += "\nremove tests under peak\n"
+    def remove_a_test(description):
+        main = description["spec"][0]
+        main["text"] = main["text"].replace("test vowel ", "# test vowel ")
 
-    (tmp_path / "model").write_bytes(with_description(models[version], remove_tests))
+    (tmp_path / "model").write_bytes(with_description(models[version], remove_a_test))
     changed = sylkdsl.load_model(tmp_path / "model")
     assert sylkdsl.load(changed.texts).network.tests.keys() < changed.network.tests.keys()
     assert np.array_equal(masses(changed), masses(models[version]))
