@@ -71,7 +71,8 @@ def test_audio_in_any_form_gives_the_same_syllables(
     soundfile.write(
         tmp_path / "A.WAV", np.tile(samples / 2, (channels, 1)).T, rate, subtype, format=form
     )
-    (found, notes), (clean, _) = classified(bundled, tmp_path / "A.WAV"), heard(bundled, FROGS)
+    found, notes = classified(bundled, tmp_path / "A.WAV")
+    clean, _ = classified(bundled, FROGS)
     assert ([each.time for each in found], notes) == ([each.time for each in clean], [])
     for ours, theirs in zip(found, clean, strict=True):
         assert ours.result.masses("peak") == pytest.approx(theirs.result.masses("peak"), abs=0.05)
