@@ -15,138 +15,182 @@ from sylkdsl.trees.schema import STATE, Codes, ContextSchema
 from sylkdsl.trees.statistics import Statistics, common_schema, log_likelihoods, totals
 
 NONE = -1
+"""In an array of nodes or of questions: there is none."""
 
 
 class TreeQuestion(NamedTuple):
     """A question. It is true where each of its columns holds one of the values listed for it."""
 
     topic: str
+    """Its name without its columns, such as `nasal`."""
     conditions: tuple[tuple[int, frozenset[str]], ...]
+    """Pairs of a column's place in the schema and the values that answer yes."""
 
     def name(self, schema: ContextSchema) -> str:
-        return f"{'_'.join(schema.columns[at].name for at, _ in self.conditions)}-{self.topic}"
+        """Return the topic with its columns in front, such as `L-nasal`."""
+        columns = "_".join(schema.columns[at].name for at, _ in self.conditions)
+        return f"{columns}-{self.topic}"
 
     def answers(self, schema: ContextSchema, contexts: Codes) -> Bools:
-        found = np.ones(len(contexts), bool)
+        """Return the answer for each row of contexts. An ABSENT value answers no."""
+        answers = np.ones(len(contexts), bool)
         for at, values in self.conditions:
-            index = schema.columns[at].index
-            holds = np.zeros(len(index) + 1, bool)
-            holds[[index[value] for value in values if value in index]] = True
-            found &= holds[contexts[:, at]]
-        return found
+            column = schema.columns[at]
+            # The extra entry at the end is the one that ABSENT selects.
+            is_yes = np.zeros(len(column.values) + 1, bool)
+            is_yes[column.codes_of(values)] = True
+            answers &= is_yes[contexts[:, at]]
+        return answers
 
 
 class Root(NamedTuple):
-    """Phones that start in one tree, or in one for each state."""
+    """Phones whose data starts in one node, as on a line of Kaldi's file of roots."""
 
     phones: tuple[str, ...]
     shared: bool = False
+    """Whether all their states share one tree. Otherwise each state has its own."""
     split: bool = True
+    """Whether those trees may grow."""
 
 
-Path = tuple[tuple[TreeQuestion, bool], ...]
-"""Questions, and their answers."""
+type Path = tuple[tuple[TreeQuestion, bool], ...]
+"""The questions from a root down to a node, each with its answer."""
 
 
-@frozen(eq=False)
+@frozen(eq=False, kw_only=True)
 class Forest(Displayed):
+    """Decision trees, which send each state of each context to a leaf: a tied model.
+
+    The nodes of all the trees are numbered together, and a node comes before its children. Leaves
+    have numbers of their own, and after merging several nodes may share one.
+    """
+
     schema: ContextSchema
     questions: Sequence[TreeQuestion]
     """All that were on offer, used or not."""
     roots: Ints
     """Phones × states: the node at which each starts, or NONE."""
     asked: Ints
-    """Each node's question, or NONE. A node comes before its children."""
+    """Each node's question, or NONE at a leaf."""
     following: Ints
-    """The child for yes, which the child for no comes right after; or a leaf's number."""
+    """Each node's child for yes, which the child for no comes right after; or a leaf's number."""
     gains: Floats
-    """The log likelihood that each node's split gained."""
+    """The likelihood gain of each node's split."""
     counts: Floats
-    """Of each node."""
+    """Each node's occupancy."""
     moments: Floats
-    """Of each leaf."""
+    """Leaves × moments."""
     gain: float
-    """In all, after merging."""
+    """The likelihood gain of all the trees, less what merging lost."""
     independent: tuple[str, ...]
-    """The phones that have no context."""
+    """The context-independent phones."""
     edges: bool
     """Whether any context reached beyond its utterance."""
 
     @property
     def leaves(self) -> int:
+        """The number of tied models."""
         return len(self.moments)
 
     @property
     def gain_per_frame(self) -> float:
+        """The likelihood gain over the unsplit roots, in nats for each training frame or token."""
         return self.gain / float(self.moments[:, 0].sum())
 
     @cached_property
     def models(self) -> Floats:
-        """What each leaf is estimated from: its own moments, or if it has none, everything."""
-        everything = self.moments.sum(axis=0)
-        return np.where(self.moments[:, :1] > 0, self.moments, everything / everything[0])
+        """The moments to estimate each leaf from. One with no data gets the mean of all data."""
+        total = self.moments.sum(axis=0)
+        return np.where(self.moments[:, :1] > 0, self.moments, total / total[0])
 
     def states_of(self, phone: str) -> int:
+        """Return how many states of a phone have a tree. Raises SylkError for an unknown phone."""
         return int((self.roots[self.schema.require_phone(phone)] != NONE).sum())
 
     def phones_without_data(self) -> list[str]:
-        """The first of each such root."""
-        empty = (self.roots[:, 0] != NONE) & ~(self.counts[self.roots] * (self.roots != NONE)).any(
-            axis=1
-        )
-        firsts = np.unique(self.roots[:, 0], return_index=True)[1]
-        return [self.schema.phones[at] for at in sorted(firsts) if empty[at]]
+        """Return the first phone of each root that has no data in any state."""
+        has_tree = self.roots != NONE
+        has_data = (has_tree & (self.counts[self.roots] != 0)).any(axis=1)
+        is_empty = has_tree[:, 0] & ~has_data
+        _, first_phones = np.unique(self.roots[:, 0], return_index=True)
+        return [self.schema.phones[at] for at in sorted(first_phones) if is_empty[at]]
 
     def visits(self, contexts: Codes) -> Iterator[tuple[int, Ints]]:
-        """Each node that some contexts reach, parents first, with those contexts' rows."""
+        """Yield each node that some contexts reach, parents first, with those contexts' rows.
+
+        Raises SylkError if a context's phone and state have no tree.
+        """
         starts = self.roots[contexts[:, self.schema.centre], contexts[:, STATE]]
-        for row in np.flatnonzero(starts == NONE)[:1]:
-            phone, state = self.schema.phones[contexts[row, self.schema.centre]], contexts[row, 0]
-            raise SylkError(f"no tree is for state {state + 1} of `{phone}`")
+        rootless = np.flatnonzero(starts == NONE)
+        if len(rootless):
+            context = contexts[rootless[0]]
+            phone = self.schema.phones[context[self.schema.centre]]
+            raise SylkError(f"no tree is for state {context[STATE] + 1} of `{phone}`")
         order = np.argsort(starts, kind="stable")
         nodes, firsts = np.unique(starts[order], return_index=True)
         waiting = list(zip(nodes.tolist(), np.split(order, firsts[1:]), strict=False))
         while waiting:
-            yield (visit := waiting.pop())
-            node, rows = visit
-            if self.asked[node] != NONE:
-                yes = self.questions[self.asked[node]].answers(self.schema, contexts[rows])
-                children = enumerate((rows[yes], rows[~yes]), self.following[node])
-                waiting += [(child, some) for child, some in children if len(some)]
+            node, rows = waiting.pop()
+            yield node, rows
+            if self.asked[node] == NONE:
+                continue
+            answers = self.questions[self.asked[node]].answers(self.schema, contexts[rows])
+            yes = int(self.following[node])
+            for child, child_rows in ((yes, rows[answers]), (yes + 1, rows[~answers])):
+                if len(child_rows):
+                    waiting.append((child, child_rows))
 
     def leaves_of(self, contexts: Codes) -> Ints:
-        found = np.empty(len(contexts), np.intp)
+        """Return the leaf of each row of contexts, which must be coded in this forest's schema."""
+        leaves = np.empty(len(contexts), np.intp)
         for node, rows in self.visits(contexts):
             if self.asked[node] == NONE:
-                found[rows] = self.following[node]
-        return found
+                leaves[rows] = self.following[node]
+        return leaves
 
     def _coded(self, contexts: Sequence[Sequence[str]]) -> tuple[Forest, Codes, Ints]:
-        """Trees that can read some contexts, a row for each state of each, and how many
-        each has."""
-        columns, codes = [self.schema.columns[STATE]], []
-        for column, values in zip(
-            self.schema.columns[1:], zip(*contexts, strict=True), strict=True
-        ):
-            new = [value for value in dict.fromkeys(values) if value not in column.index]
-            if new and column.offset is not None:
-                self.schema.require_phone(new[0])
-            columns.append(evolve(column, values=(*column.values, *new)))
-            codes.append(np.array([*map(columns[-1].index.__getitem__, values)]))
-        counts = np.maximum((self.roots[codes[self.schema.centre - 1]] != NONE).sum(axis=1), 1)
-        states = np.arange(counts.sum()) - np.repeat(np.cumsum(counts) - counts, counts)
-        rows = np.column_stack([states, *(each.repeat(counts) for each in codes)]).astype(np.int32)
-        return evolve(self, schema=evolve(self.schema, columns=tuple(columns))), rows, counts
+        """Code some contexts, which may hold new values in any column but those of phones.
+
+        Returns a forest that knows those values, a row for each state of each context, and each
+        context's number of states.
+        """
+        columns = [self.schema.columns[STATE]]
+        codes = []
+        values_by_column = zip(*contexts, strict=True)
+        for column, values in zip(self.schema.columns[1:], values_by_column, strict=True):
+            unseen = [value for value in dict.fromkeys(values) if value not in column.index]
+            if unseen and column.offset is not None:
+                self.schema.require_phone(unseen[0])
+            extended = evolve(column, values=(*column.values, *unseen))
+            columns.append(extended)
+            codes.append(np.array(extended.codes_of(values)))
+
+        centres = codes[self.schema.centre - 1]
+        # A phone without a tree still gets a row, for `visits` to refuse.
+        state_counts = np.maximum((self.roots[centres] != NONE).sum(axis=1), 1)
+        first_rows = np.cumsum(state_counts) - state_counts
+        states = np.arange(state_counts.sum()) - np.repeat(first_rows, state_counts)
+        repeated = [column_codes.repeat(state_counts) for column_codes in codes]
+        rows = np.column_stack([states, *repeated]).astype(np.int32)
+        schema = evolve(self.schema, columns=tuple(columns))
+        return evolve(self, schema=schema), rows, state_counts
 
     def tied(self, contexts: Sequence[Sequence[str]]) -> list[tuple[int, ...]]:
-        """The leaf of each state of each context, which is a value for each column but the
-        state."""
-        forest, rows, counts = self._coded(contexts)
-        leaves, ends = forest.leaves_of(rows).tolist(), np.cumsum(counts).tolist()
+        """Return the leaf of each state of each context.
+
+        A context is a value for each column but the state. Raises SylkError for an unknown phone.
+        Any other value that was never seen answers no to every question.
+        """
+        forest, rows, state_counts = self._coded(contexts)
+        leaves = forest.leaves_of(rows).tolist()
+        ends = np.cumsum(state_counts).tolist()
         return [tuple(leaves[start:end]) for start, end in pairwise([0, *ends])]
 
     def lookup(self, label: str) -> list[tuple[Path, int]]:
-        """For each state of a context such as `m-ih+t`: the path, and the leaf that it ends in."""
+        """Return the path and the leaf for each state of a context such as `m-ih+t`.
+
+        Raises SylkError if the label is of another form, or has an unknown phone.
+        """
         forest, rows, _ = self._coded([self.schema.read(label)])
         found = []
         for row in rows:
@@ -159,35 +203,48 @@ class Forest(Displayed):
         return found
 
     def paths(self, root: int) -> Iterator[tuple[int, Path]]:
-        """Every node under a root, depth first and yes before no."""
+        """Yield a root and every node under it, with its path: depth first, and yes before no."""
         waiting: list[tuple[int, Path]] = [(root, ())]
         while waiting:
             node, path = waiting.pop()
             yield node, path
             if self.asked[node] != NONE:
-                ask, yes = self.questions[self.asked[node]], int(self.following[node])
-                waiting += [(yes + 1, (*path, (ask, False))), (yes, (*path, (ask, True)))]
+                question = self.questions[self.asked[node]]
+                yes = int(self.following[node])
+                waiting.append((yes + 1, (*path, (question, False))))
+                waiting.append((yes, (*path, (question, True))))
 
     def able_to_read(self, statistics: Statistics) -> tuple[Forest, Statistics]:
-        """Both in one scheme. The statistics may hold values and labels that were never seen."""
-        schema = evolve(common_schema([self.schema, statistics.schema]), floor=self.schema.floor)
-        more = len(schema.phones) - len(self.roots), schema.states - self.schema.states
-        roots = np.pad(self.roots, [(0, each) for each in more], constant_values=NONE)
-        moments = np.pad(
-            self.moments, [(0, 0), (0, len(schema.outcomes) - len(self.schema.outcomes))]
-        )
+        """Return the forest and the statistics in one schema, so that their codes agree.
+
+        The statistics may hold values and outcomes that the trees never saw. Raises SylkError if
+        they are of other contexts or features.
+        """
+        schema = common_schema([self.schema, statistics.schema])
+        schema = evolve(schema, floor=self.schema.floor)
+        new_phones = len(schema.phones) - len(self.roots)
+        new_states = schema.states - self.schema.states
+        new_outcomes = len(schema.outcomes) - len(self.schema.outcomes)
+        roots = np.pad(self.roots, [(0, new_phones), (0, new_states)], constant_values=NONE)
+        moments = np.pad(self.moments, [(0, 0), (0, new_outcomes)])
         return evolve(self, schema=schema, roots=roots, moments=moments), statistics.recoded(schema)
 
     def score(self, statistics: Statistics) -> float:
-        """The log likelihood of each frame or token."""
+        """Return the log likelihood of some statistics, in nats for each frame or token."""
         forest, data = self.able_to_read(statistics)
-        held = totals(data.moments, forest.leaves_of(data.contexts), self.leaves)
-        return float(log_likelihoods(forest.schema, forest.models, held).sum() / data.count)
+        by_leaf = totals(data.moments, forest.leaves_of(data.contexts), self.leaves)
+        return float(log_likelihoods(forest.schema, forest.models, by_leaf).sum() / data.count)
 
     def earnings(self) -> list[tuple[TreeQuestion, int, float]]:
-        """Each question that was used, how often, and its share of the gain, the best first."""
-        used, gains = self.asked[self.asked != NONE], self.gains[self.asked != NONE]
-        uses, earned = np.bincount(used), np.bincount(used, gains)
+        """Return each question that was used, its number of splits, and its share of their gain.
+
+        The question with the greatest share comes first.
+        """
+        is_split = self.asked != NONE
+        used = self.asked[is_split]
+        gains = self.gains[is_split]
+        uses = np.bincount(used)
+        earned = np.bincount(used, gains)
         order = np.argsort(-earned, kind="stable")[: np.count_nonzero(uses)]
         return [
             (self.questions[at], int(uses[at]), float(earned[at] / gains.sum())) for at in order

@@ -18,13 +18,14 @@ from sylkdsl.trees.statistics import Statistics
 
 STATISTICS = Kind("statistics", 2, "sylk tree accumulate")
 TREES = Kind("trees", 2, "sylk tree build")
-_FURTHEST = 1_000
+_MAX_OFFSET = 1_000
+"""A file with a neighbour further from the centre is taken to be damaged. It is a judgement."""
 _TREE_ARRAYS = "roots", "asked", "following", "gains", "counts", "moments"
 
 
 @frozen
 class _StoredStatistics:
-    """An array stands as the name of its entry."""
+    """The keys of a file's JSON, where the schema is `scheme` and an array is its entry's name."""
 
     scheme: ContextSchema
     contexts: str
@@ -33,6 +34,8 @@ class _StoredStatistics:
 
 @frozen
 class _StoredTrees:
+    """The same for trees. The other keys are the fields of `Forest`."""
+
     scheme: ContextSchema
     questions: list[TreeQuestion]
     roots: str
@@ -47,99 +50,131 @@ class _StoredTrees:
 
 
 def save_statistics(statistics: Statistics, path: str | Path, *, overwrite: bool = False) -> None:
-    """Without `overwrite`, only unchanged statistics are replaced."""
+    """Write a file that `load_statistics` reads.
+
+    Without `overwrite`, an existing file is replaced only if it is unchanged statistics.
+    """
     with writing(OutputFile(path, STATISTICS.name, overwrite=overwrite), STATISTICS) as archive:
         archive.data = {
-            "scheme": _scheme_json(statistics.schema),
+            "scheme": _schema_json(statistics.schema),
             "contexts": archive.put(statistics.contexts),
             "moments": archive.put(statistics.moments),
         }
 
 
 def load_own_statistics(path: Path) -> Statistics:
+    """Read what `save_statistics` wrote. Raises SylkError for a damaged file or another kind."""
     with reading(path, STATISTICS) as archive:
         stored = converted(archive.data, _StoredStatistics)
-        schema = _scheme(stored.scheme, archive, path)
+        schema = _checked_schema(stored.scheme, archive, path)
         sizes = [len(column.values) for column in schema.columns]
-        moments = _moments(archive, stored.moments, schema)
+        moments = _checked_moments(archive, stored.moments, schema)
         contexts = archive.get(stored.contexts, "i", len(moments), len(sizes))
         # The compiled loops check no bounds.
         require(contexts.min() >= ABSENT and (contexts < sizes).all(), "contexts")
-        require(contexts[:, [0, schema.centre]].min() > ABSENT, "contexts")
+        require(contexts[:, [STATE, schema.centre]].min() > ABSENT, "contexts")
         require(moments[:, 0].min() > 0, "counts")
         return Statistics(schema, np.ascontiguousarray(contexts, np.int32), moments)
 
 
 def save_trees(forest: Forest, path: str | Path, *, overwrite: bool = False) -> None:
-    """Without `overwrite`, only unchanged trees are replaced."""
+    """Write a file for `load_trees`. Without `overwrite`, only an unchanged one is replaced."""
     with writing(OutputFile(path, TREES.name, overwrite=overwrite), TREES) as archive:
         archive.data = {
-            "scheme": _scheme_json(forest.schema),
+            "scheme": _schema_json(forest.schema),
             "questions": [
                 [topic, [[at, sorted(values)] for at, values in conditions]]
                 for topic, conditions in forest.questions
             ],
             **{name: archive.put(getattr(forest, name)) for name in _TREE_ARRAYS},
-            **{name: getattr(forest, name) for name in ("gain", "independent", "edges")},
+            "gain": forest.gain,
+            "independent": forest.independent,
+            "edges": forest.edges,
         }
 
 
 def load_trees(path: str | Path) -> Forest:
-    with reading(Path(path), TREES) as archive:
+    """Read what `save_trees` wrote. Raises SylkError for a damaged file or another kind."""
+    path = Path(path)
+    with reading(path, TREES) as archive:
         stored = converted(archive.data, _StoredTrees)
-        schema = _scheme(stored.scheme, archive, Path(path))
-        asks = stored.questions
-        places = [[at for at, _ in ask.conditions] for ask in asks]
-        require(
-            all(p and min(p) >= 0 and max(p) < len(schema.columns) for p in places), "questions"
-        )
+        schema = _checked_schema(stored.scheme, archive, path)
+        for question in stored.questions:
+            columns = [at for at, _ in question.conditions]
+            require(columns and all(0 <= at < len(schema.columns) for at in columns), "questions")
         roots = archive.get(stored.roots, "i", len(schema.phones), schema.states)
         asked = archive.get(stored.asked, "i", None)
-        moments = _moments(archive, stored.moments, schema)
-        following = archive.get(stored.following, "i", len(asked))
-        gains = archive.get(stored.gains, "f", len(asked))
-        counts = archive.get(stored.counts, "f", len(asked))
-        split, nodes = asked != NONE, np.arange(len(asked))
-        children = np.concatenate([following[split], following[split] + 1])
-        every = np.sort(np.concatenate([np.unique(roots[roots != NONE]), children]))
-        require(np.array_equal(every, nodes) and (following > nodes)[split].all(), "nodes")
-        require(asked.min() >= NONE and asked.max() < len(asks), "nodes")
-        require(np.array_equal(np.unique(following[~split]), np.arange(len(moments))), "leaves")
-        require((gains[split] > 0).all() and moments[:, 0].sum() > 0, "counts")
-        require(set(stored.independent) <= set(schema.phones), "phones")
-        require(np.isfinite(stored.gain), "gains")
-        arrays = roots, asked, following, gains, counts, moments
-        return Forest(schema, asks, *arrays, stored.gain, stored.independent, stored.edges)
+        moments = _checked_moments(archive, stored.moments, schema)
+        forest = Forest(
+            schema=schema,
+            questions=stored.questions,
+            roots=roots,
+            asked=asked,
+            following=archive.get(stored.following, "i", len(asked)),
+            gains=archive.get(stored.gains, "f", len(asked)),
+            counts=archive.get(stored.counts, "f", len(asked)),
+            moments=moments,
+            gain=stored.gain,
+            independent=stored.independent,
+            edges=stored.edges,
+        )
+        _check_forest(forest)
+        return forest
 
 
-def _scheme_json(schema: ContextSchema) -> dict[str, Any]:
+def _check_forest(forest: Forest) -> None:
+    """Require that the arrays make up trees, in which every look-up ends at a leaf."""
+    is_split = forest.asked != NONE
+    nodes = np.arange(len(forest.asked))
+    roots = np.unique(forest.roots[forest.roots != NONE])
+    yes_children = forest.following[is_split]
+    # Each node is a root or the child of just one node, which comes before it.
+    reached = np.sort(np.concatenate([roots, yes_children, yes_children + 1]))
+    require(np.array_equal(reached, nodes) and (yes_children > nodes[is_split]).all(), "nodes")
+    require(forest.asked.min() >= NONE and forest.asked.max() < len(forest.questions), "nodes")
+    leaves = np.unique(forest.following[~is_split])
+    require(np.array_equal(leaves, np.arange(forest.leaves)), "leaves")
+    require((forest.gains[is_split] > 0).all() and forest.moments[:, 0].sum() > 0, "counts")
+    require(set(forest.independent) <= set(forest.schema.phones), "phones")
+    require(np.isfinite(forest.gain), "gains")
+
+
+def _schema_json(schema: ContextSchema) -> dict[str, Any]:
     fields = asdict(schema, recurse=False)
     fields["columns"] = [asdict(column) for column in schema.columns]
     fields["front_end"] = asdict(schema.front_end) if schema.front_end else None
     return fields
 
 
-def _scheme(schema: ContextSchema, archive: Archive, path: Path) -> ContextSchema:
+def _checked_schema(schema: ContextSchema, archive: Archive, path: Path) -> ContextSchema:
+    """Check a stored schema, and supply the front end that version 1 did not store."""
     if archive.data["version"] == 1 and schema.features == version_1.CORPUS_FEATURES:
         schema = evolve(schema, front_end=converted(version_1.FRONT_END, FrontEnd))
     if schema.front_end:
         schema.front_end.require_supported(str(path))
     columns = schema.columns
     require(any(column.offset == 0 for column in columns), "columns")
-    require(schema.centre and len(schema.delimiters) == len(columns), "columns")
+    require(schema.centre != STATE and len(schema.delimiters) == len(columns), "columns")
     require(columns[STATE].offset is None and all(schema.delimiters[1:-1]), "columns")
-    require(all(len(c.index) == len(c.values) and all(c.values) for c in columns), "values")
-    require(all(c.offset is None or c.values == schema.phones for c in columns), "phones")
-    require(all(abs(c.offset or 0) <= _FURTHEST for c in columns), "columns")
-    matrices = schema.transitions.values()
-    require(all({*map(len, matrix)} == {len(matrix)} for matrix in matrices), "states")
+    for column in columns:
+        require(len(column.index) == len(column.values) and all(column.values), "values")
+    for column in columns:
+        require(column.offset is None or column.values == schema.phones, "phones")
+    require(all(abs(column.offset or 0) <= _MAX_OFFSET for column in columns), "columns")
+    for matrix in schema.transitions.values():
+        require({len(row) for row in matrix} == {len(matrix)}, "states")
     require(schema.outcomes or 0 < schema.floor < np.inf, "variances")
     return schema
 
 
-def _moments(archive: Archive, entry: str, schema: ContextSchema) -> Floats:
-    width = 1 + len(schema.outcomes) if schema.outcomes else None
-    moments = archive.get(entry, "f", None, width)
-    require(width or (moments.shape[1] % 2 and moments.shape[1] > 1), "moments")
-    require(moments[:, : width or 1].min() >= 0, "counts")
+def _checked_moments(archive: Archive, entry: str, schema: ContextSchema) -> Floats:
+    if schema.outcomes:
+        moments = archive.get(entry, "f", None, 1 + len(schema.outcomes))
+        counts = moments
+    else:
+        moments = archive.get(entry, "f", None, None)
+        width = moments.shape[1]
+        require(width % 2 == 1 and width > 1, "moments")
+        counts = moments[:, 0]
+    require(counts.min() >= 0, "counts")
     return np.ascontiguousarray(moments, float)

@@ -13,7 +13,7 @@ import sylkdsl
 from sylkdsl import Growth, grow
 from sylkdsl.support import parallel
 from sylkdsl.trees import kernels
-from sylkdsl.trees.clustering import clustered_asks
+from sylkdsl.trees.clustering import clustered_questions
 from sylkdsl.trees.forest import NONE, Root, TreeQuestion
 from sylkdsl.trees.hmm import viterbi
 from sylkdsl.trees.schema import EDGE, window
@@ -22,7 +22,7 @@ from sylkdsl.trees.statistics import Statistics, add, log_likelihoods, sparsity,
 LEFT, RIGHT = 1, 3
 
 
-def ask(column, values):
+def question(column, values):
     return TreeQuestion("".join(values), ((column, frozenset(values)),))
 
 
@@ -31,8 +31,8 @@ def on_left(**frames):
 
 
 def grown(statistics, sets, **growth):
-    asks = [ask(LEFT, each) for each in sets]
-    return grow(statistics, asks, [Root(("a",))], Growth(**{"merge": False} | growth))
+    questions = [question(LEFT, each) for each in sets]
+    return grow(statistics, questions, [Root(("a",))], Growth(**{"merge": False} | growth))
 
 
 def discrete(**counts):
@@ -41,7 +41,7 @@ def discrete(**counts):
     return Statistics(schema, contexts, np.array([[sum(c), *c] for c in counts.values()], float))
 
 
-def world(seed, phones=6, size=3):
+def random_plan(seed, phones=6, size=3):
     random = np.random.default_rng(seed)
     names = [f"p{n}" for n in range(phones)]
     effects = random.normal(size=(3, phones, size))
@@ -51,12 +51,15 @@ def world(seed, phones=6, size=3):
         observed.append(
             ("{}-{}+{}".format(*np.take(names, context)), random.integers(1, 3), frames)
         )
-    asks = [
-        ask(column, random.choice(names, random.integers(1, phones)).tolist())
+    questions = [
+        question(column, random.choice(names, random.integers(1, phones)).tolist())
         for column in (LEFT, RIGHT) * 6
     ]
-    asks += [ask(0, ["1"]), TreeQuestion("both", asks[0].conditions + asks[1].conditions)]
-    return sylkdsl.gather(observed, 0.3), asks, [Root(("p0",), shared=True), Root(("p1",))]
+    questions += [
+        question(0, ["1"]),
+        TreeQuestion("both", questions[0].conditions + questions[1].conditions),
+    ]
+    return sylkdsl.gather(observed, 0.3), questions, [Root(("p0",), shared=True), Root(("p1",))]
 
 
 def test_the_gaussian_gain_by_hand():
@@ -148,7 +151,7 @@ def test_clustering_finds_a_class_and_names_it_after_the_declared_one():
     declared = [TreeQuestion("nasal", ((LEFT, frozenset("mn")),))]
     found = {
         a.topic: a.conditions[0]
-        for a in clustered_asks(statistics, declared, [Root((p,)) for p in means])[::-1]
+        for a in clustered_questions(statistics, declared, [Root((p,)) for p in means])[::-1]
     }
     assert found["nasal with l"] == (LEFT, frozenset("mnl"))
 
@@ -165,7 +168,7 @@ def test_seen_rare_and_unseen():
     assert sparsity(statistics) == (102, 3, 2, 100, 2)
 
 
-def plain_best_first(statistics, asks, roots, leaves):
+def plain_best_first(statistics, questions, roots, leaves):
     """The paper's outline, with nothing left out for speed."""
     schema, contexts = statistics.schema, statistics.contexts
     first = contexts[:, schema.centre] == schema.phones.index("p0")
@@ -179,7 +182,7 @@ def plain_best_first(statistics, asks, roots, leaves):
         splits = [
             (fit(rows & yes) + fit(rows & ~yes) - fit(rows), at, yes)
             for (at, rows), yes in product(
-                enumerate(nodes), [a.answers(schema, contexts) for a in asks]
+                enumerate(nodes), [a.answers(schema, contexts) for a in questions]
             )
             if (rows & yes).any() and (rows & ~yes).any()
         ]
@@ -190,18 +193,18 @@ def plain_best_first(statistics, asks, roots, leaves):
 
 @given(st.integers(0, 999), st.sampled_from([6, 150]), st.integers(3, 9))
 def test_growth_is_the_papers_best_first(seed, phones, leaves):
-    statistics, asks, roots = world(seed, phones)
-    found = grow(statistics, asks, roots, Growth(max_leaves=leaves, merge=False)).leaves_of(
+    statistics, questions, roots = random_plan(seed, phones)
+    found = grow(statistics, questions, roots, Growth(max_leaves=leaves, merge=False)).leaves_of(
         statistics.contexts
     )
-    expected = plain_best_first(statistics, asks, roots, leaves)
+    expected = plain_best_first(statistics, questions, roots, leaves)
     assert {frozenset(np.flatnonzero(found == leaf)) for leaf in range(leaves)} == expected
 
 
 @given(st.integers(0, 999), st.booleans(), st.sampled_from([0, 3, 10]))
 def test_moments_are_conserved_and_no_split_loses(seed, merge, least):
-    statistics, asks, roots = world(seed)
-    forest = grow(statistics, asks, roots, Growth(min_gain=least, merge=merge))
+    statistics, questions, roots = random_plan(seed)
+    forest = grow(statistics, questions, roots, Growth(min_gain=least, merge=merge))
     leaves = forest.leaves_of(statistics.contexts)
     assert forest.moments == pytest.approx(totals(statistics.moments, leaves, forest.leaves))
     split = forest.asked != NONE
@@ -218,20 +221,20 @@ def test_moments_are_conserved_and_no_split_loses(seed, merge, least):
 
 @given(st.integers(0, 999), st.integers(1, 5))
 def test_neither_order_nor_threads_change_the_tree(seed, cores):
-    statistics, asks, roots = world(seed)
+    statistics, questions, roots = random_plan(seed)
     order = np.random.default_rng(seed).permutation(len(statistics.contexts))
     shuffled = Statistics(statistics.schema, statistics.contexts[order], statistics.moments[order])
-    first = grow(statistics, asks, roots, Growth(max_leaves=20))
+    first = grow(statistics, questions, roots, Growth(max_leaves=20))
     with pytest.MonkeyPatch.context() as patch:
         patch.setattr(parallel, "CORES", cores)
-        second = grow(shuffled, asks, roots, Growth(max_leaves=20))
+        second = grow(shuffled, questions, roots, Growth(max_leaves=20))
     for name in ("asked", "following", "gains", "moments"):
         assert np.array_equal(getattr(first, name), getattr(second, name))
 
 
 @given(st.integers(0, 999))
 def test_merging_always_takes_the_cheapest_pair(seed):
-    statistics = world(seed)[0]
+    statistics = random_plan(seed)[0]
     clusters = dict(enumerate(statistics.moments[:7]))
 
     def loss(a, b):
@@ -251,7 +254,7 @@ def test_statistics_with_other_phones_add_up():
     )
     assert np.array_equal(total.moments, expected.recoded(total.schema).pooled().moments)
     with pytest.raises(sylkdsl.SylkError, match="different contexts: L-C and L-C\\+R"):
-        add([total, world(0)[0]])
+        add([total, random_plan(0)[0]])
 
 
 def test_back_off_and_interpolation_by_hand():

@@ -11,7 +11,7 @@ import numpy as np
 import pytest
 
 import sylkdsl
-from sylkdsl.trees.toolkits.mmf import _Parser
+from sylkdsl.trees.toolkits.mmf import MmfParser
 from tests.helpers.kaldi_tree import kaldi_leaves
 
 KALDI = "--questions", "questions.int", "--max-leaves", 500, "--no-merge", "-o", "trees"
@@ -129,7 +129,8 @@ def test_htks_files_give_the_same_trees_and_come_back_consistent(small, sylk):
     built = json.loads(sylk("tree", "build", *inputs, *flags).stdout)
     assert built["gain_per_frame"] == pytest.approx(0.8488, abs=1e-4)
     sylk("tree", "export", "trees", "--to", "htk", "-o", "htk")
-    (parser := _Parser(Path("htk/hmmdefs").read_text())).parse()
+    parser = MmfParser(Path("htk/hmmdefs").read_text())
+    parser.parse()
     trees, rows = Path("htk/trees").read_text(), Path("htk/tiedlist").read_text().splitlines()
     assert len(rows) == 45**3
     for row in map(str.split, rows[::499]):

@@ -38,8 +38,8 @@ def test_a_kaldi_tree_is_numbered_as_the_recipe_is(sylk, program, ending, flags)
     renumbered = np.array([numbers.get(phone + ending, 0) for phone in trees.schema.phones])
     theirs = np.column_stack([contexts[:, 0], renumbered[contexts[:, 1:]]])
     assert np.array_equal(kaldi_leaves(path, theirs), trees.leaves_of(contexts))
-    said = subprocess.check_output([program("tree-info"), path], text=True)
-    assert f"num-pdfs {trees.leaves}" in said
+    info = subprocess.check_output([program("tree-info"), path], text=True)
+    assert f"num-pdfs {trees.leaves}" in info
 
 
 def test_a_table_with_a_phone_that_has_no_tree_is_refused(sylk):
@@ -57,7 +57,7 @@ def test_numbered_questions_are_read_by_their_own_table(sylk, table):
     assert "has phones by number" in sylk(*line, status=1).stderr
     write_table(table, ["N", "M"])
     sylk(*line, *(["--phones", table] if table == "table.txt" else []))
-    assert "{M N}" in {ask.topic for ask in sylkdsl.load_trees("trees").questions}
+    assert "{M N}" in {question.topic for question in sylkdsl.load_trees("trees").questions}
 
 
 def write_treeacc(path, seed):

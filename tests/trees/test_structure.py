@@ -1,4 +1,4 @@
-"""Contexts, look-up and the smoothed baselines, against hand calculations."""
+"""Contexts, roots, limits and look-up, against hand calculations."""
 
 from math import log, pi
 
@@ -9,24 +9,23 @@ from pytest import approx
 
 import sylkdsl
 from sylkdsl import Growth, SylkError, grow
-from sylkdsl.trees import baselines, clustering, growth, hmm, kernels
-from sylkdsl.trees.clustering import clustered_asks
+from sylkdsl.trees import kernels
 from sylkdsl.trees.forest import NONE, Root, TreeQuestion
 from sylkdsl.trees.schema import ABSENT, EDGE, Column, ContextSchema, states_column, window
 from sylkdsl.trees.statistics import Statistics, add, log_likelihoods, sort_keys, sparsity
 from tests.trees.test_growth import (
     LEFT,
     RIGHT,
-    ask,
     discrete,
     grown,
     on_left,
     plain_best_first,
-    world,
+    question,
+    random_plan,
 )
 
 
-def spread(**means):
+def with_means(**means):
     """Two frames of variance 1 around each mean. A name is a context, with `_` for `-`."""
     return sylkdsl.gather((n.replace("_", "-"), 1, np.c_[[x - 1, x + 1]]) for n, x in means.items())
 
@@ -120,7 +119,7 @@ def test_discrete_statistics_add_up_by_label_and_score_with_one_more_of_each():
 
 
 def test_statistics_of_other_kinds_do_not_add_up():
-    one = spread(p_a=0)
+    one = with_means(p_a=0)
 
     def changed(statistics=one, **fields):
         return evolve(statistics, schema=evolve(statistics.schema, **fields))
@@ -135,13 +134,13 @@ def test_statistics_of_other_kinds_do_not_add_up():
 
 
 def test_paths_earnings_and_lookup_tell_the_same_tree():
-    forest = grown(spread(p_a=0, t_a=4, k_a=100, b_a=300), ["b", "k", "p", "q"], min_gain=0)
+    forest = grown(with_means(p_a=0, t_a=4, k_a=100, b_a=300), ["b", "k", "p", "q"], min_gain=0)
 
-    def said(path):
+    def described(path):
         return " ".join(each.topic if yes else f"-{each.topic}" for each, yes in path)
 
     nodes = list(forest.paths(0))
-    assert [said(path) for _, path in nodes] == [
+    assert [described(path) for _, path in nodes] == [
         "",
         "b",
         "-b",
@@ -151,7 +150,11 @@ def test_paths_earnings_and_lookup_tell_the_same_tree():
         "-b -k -p",
     ]
     ((path, leaf),) = forest.lookup("p-a")
-    assert (said(path), leaf, forest.tied([("t", "a"), ("b", "a")])) == ("-b -k p", 2, [(3,), (0,)])
+    assert (described(path), leaf, forest.tied([("t", "a"), ("b", "a")])) == (
+        "-b -k p",
+        2,
+        [(3,), (0,)],
+    )
     fits = [n * log(1 + np.var([0, 4, 100, 300][:n])) for n in (1, 2, 3, 4)]
     gains = {name: share * fits[-1] for (name, _), _, share in forest.earnings()}
     assert gains == approx(dict(zip("pkb", np.diff(fits), strict=True)))
@@ -197,13 +200,13 @@ def test_roots_states_and_phones_without_data():
 )
 def test_what_cannot_be_grown(roots, stops, cause):
     with pytest.raises(SylkError, match=cause):
-        grow(spread(p_a=0), [], [Root((each,)) for each in roots], Growth(**stops))
+        grow(with_means(p_a=0), [], [Root((each,)) for each in roots], Growth(**stops))
 
 
 def test_a_root_may_be_kept_whole_and_a_budget_may_allow_no_split():
-    statistics, asks = spread(p_a=0, t_a=50), [ask(LEFT, "p")]
-    assert grow(statistics, asks, [Root(("a",), split=False)], Growth(min_gain=0)).leaves == 1
-    assert grow(statistics, asks, [Root(("a",))], Growth(max_leaves=1)).leaves == 1
+    statistics, questions = with_means(p_a=0, t_a=50), [question(LEFT, "p")]
+    assert grow(statistics, questions, [Root(("a",), split=False)], Growth(min_gain=0)).leaves == 1
+    assert grow(statistics, questions, [Root(("a",))], Growth(max_leaves=1)).leaves == 1
 
 
 def test_the_default_stops():
@@ -220,7 +223,7 @@ def test_the_default_stops():
 
 def test_merging_stops_at_the_limit_that_growth_had():
     """/p/ and /b/ are pooled at a loss of 2 ln 2, and no split is as weak as that."""
-    statistics = spread(p_a=0, t_a=10, k_a=20, b_a=2)
+    statistics = with_means(p_a=0, t_a=10, k_a=20, b_a=2)
 
     def leaves(**stops):
         return grown(statistics, ["pt", "pk"], merge=True, **stops).leaves
@@ -237,105 +240,27 @@ def test_merging_stops_at_the_limit_that_growth_had():
 
 def test_of_equal_questions_the_first_on_the_leftmost_field_wins():
     statistics = around({("p-a+p", 1): 0, ("t-a+t", 1): 9})
-    asks = [ask(RIGHT, "p"), ask(LEFT, "t"), ask(LEFT, "p")]
-    assert grow(statistics, asks, [Root(("a",))], Growth(min_gain=0)).asked[0] == 1
+    questions = [question(RIGHT, "p"), question(LEFT, "t"), question(LEFT, "p")]
+    assert grow(statistics, questions, [Root(("a",))], Growth(min_gain=0)).asked[0] == 1
 
 
 def test_a_position_that_some_context_lacks_is_not_asked():
     statistics = around({("p-a", 1): 0, ("t-a", 1): 9, ("sil", 1): 50})
-    compound = TreeQuestion("both", ask(LEFT, "p").conditions + ask(2, "a").conditions)
-    asks, roots = [ask(LEFT, "p"), compound], [Root(("a", "sil"))]
-    assert grow(statistics, asks, roots, Growth(min_gain=0)).leaves == 1
-    forest = grow(statistics, [*asks, ask(2, "a")], roots, Growth(min_gain=0))
+    compound = TreeQuestion("both", question(LEFT, "p").conditions + question(2, "a").conditions)
+    questions, roots = [question(LEFT, "p"), compound], [Root(("a", "sil"))]
+    assert grow(statistics, questions, roots, Growth(min_gain=0)).leaves == 1
+    forest = grow(statistics, [*questions, question(2, "a")], roots, Growth(min_gain=0))
     assert (forest.asked.tolist(), forest.independent) == ([2, 0, NONE, NONE, NONE], ())
 
 
 @pytest.mark.parametrize("seed", range(3))
 def test_a_budget_takes_the_first_splits_of_full_growth(seed):
-    plan = world(seed, 12)
+    plan = random_plan(seed, 12)
     leaves = grow(*plan, Growth(min_gain=0, merge=False)).leaves
     gains = [
         grow(*plan, Growth(max_leaves=n, merge=False)).gain for n in range(leaves - 2, leaves + 2)
     ]
     assert gains[0] < gains[1] < gains[2] == gains[3]
-
-
-def test_a_neighbour_is_clustered_by_its_near_end_and_its_middle():
-    sounds = {"m": (0, 0, 0), "n": (1, 50, 90), "p": (50, 51, 1), "t": (52, 1, 91)}
-    statistics = around(
-        {(f"m-{p}+m", at): x for p, means in sounds.items() for at, x in enumerate(means, 1)}
-    )
-    asks = clustered_asks(statistics, [], [Root((each,)) for each in sounds])
-
-    def asked(column):
-        return {a.topic for a in asks if a.conditions[0][0] == column}
-
-    middles = {*sounds, "{m and t}", "{n and p}"}
-    assert asked(LEFT) == middles | {"{m and p}", "{n and t}"}
-    assert asked(RIGHT) == asked(2) == middles | {"{m and n}", "{p and t}"}
-    assert [len(each.conditions[0][1]) for each in asks[:8]] == [2] * 4 + [1] * 4
-
-
-def test_clusters_keep_a_roots_labels_and_say_how_they_differ_from_a_class():
-    statistics = spread(p_m=0, p_M=0, p_n=1, p_l=9, p_p=90, p_t=91)
-    declared = [ask(LEFT, "mnl"), ask(LEFT, "p"), ask(2, "pt"), ask(LEFT, "mnlpt")]
-    roots = [Root(("m", "M")), *(Root((each,)) for each in "nlpt")]
-    found = {a.topic: a.conditions[0][1] for a in clustered_asks(statistics, declared, roots)[:8]}
-    assert found["mnl without l"] == set("mMn")
-    assert {"mnl", "{p and t}", "m"} < found.keys()
-
-
-def test_discrete_neighbours_are_clustered_by_their_effect():
-    statistics = discrete(p=(9, 1), t=(8, 1), k=(0, 9))
-    asks = clustered_asks(statistics, [], [Root((each,)) for each in "aptk"])
-    assert [each.topic for each in asks] == ["{p and t}", "p", "t", "k"]
-
-
-def normal(x, mean, variance):
-    return -((x - mean) ** 2 / variance + log(2 * pi * variance)) / 2
-
-
-def test_back_off_goes_left_then_to_the_phone_then_to_everything():
-    observed = {"p-a+t": [-1, 1] * 50, "p-a+k": [4, 6], "t-a+t": [9, 11], "p-i+t": [20]}
-    training = sylkdsl.gather((name, 1, np.c_[x]) for name, x in observed.items())
-    frames = [np.concatenate([*observed.values()][:n]) for n in range(1, 5)]
-    expected = {"p-a+t": frames[0], "p-a+k": frames[1], "t-a+t": frames[2], "p-u+t": frames[3]}
-    for name, data in expected.items():
-        scores = sylkdsl.baselines([training], sylkdsl.gather([(name, 1, [3])]))
-        assert scores["back-off"] == approx(normal(3, data.mean(), data.var()))
-    scores = sylkdsl.baselines([training], sylkdsl.gather([("t-i+t", 1, [20])]))
-    assert scores["monophones"] == approx(normal(20, 20, 0.01))
-
-
-def test_deleted_blocks_choose_how_far_to_trust_a_context():
-    agreeing, swapped = spread(p_a=0, t_a=10), spread(p_a=10, t_a=0)
-    scores = sylkdsl.baselines([agreeing] * 3, on_left(p=[0]))
-    assert scores["back-off"] == approx(normal(0, 0, 1))
-    # 98% of the context's moments, and 2% of the phone's.
-    assert scores["deleted interpolation"] == approx(normal(0, 0.1, 0.98 + 0.02 * 51 - 0.01))
-    scores = sylkdsl.baselines([agreeing, swapped, spread(p_a=5, t_a=5)], on_left(p=[0]))
-    assert [*scores.values()] == approx([normal(0, 5, 1 + 50 / 3)] * 3)
-
-
-def test_moments_are_mixed_by_buckets_of_counts():
-    counts = np.c_[[0, 1, 2, 3, 7, 1e9]]
-    assert baselines._buckets(counts).tolist() == [0, 1, 1, 2, 3, 11]
-    specific, general = np.array([[1.0, 2, 4], [0, 0, 0]]), np.array([[4.0, 0, 8]] * 2)
-    mixed = baselines._mixed(specific, general, np.full(2, 0.25))
-    assert mixed == approx(np.array([[4, 2, 10], [4, 0, 8]]))
-
-
-def test_a_path_may_take_or_leave_each_optional_stretch(monkeypatch):
-    forest = grown(on_left(p=[-2, 2], t=[47, 53]), ["p"], min_gain=0)
-    leaves, optional = np.array([1, 0, 1, 1, 0, 1]), [range(1), range(2, 4), range(5, 6)]
-    for frames, path in ([50, 1, 49, 50, 0, 50], range(6)), ([1, 0], [1, 4]):
-        total, found = hmm.viterbi(forest, leaves, np.c_[frames], optional)
-        fits = [normal(x, 0, 4) if x < 9 else normal(x, 50, 9) for x in frames]
-        assert (found.tolist(), total) == ([*path], approx(sum(fits) + len(frames) * log(0.25)))
-    monkeypatch.setattr(hmm, "MAX_CELLS", 12)
-    assert len(hmm.viterbi(forest, leaves, np.zeros((2, 1)), optional)[1]) == 2
-    with pytest.raises(SylkError, match="the limit"):
-        hmm.viterbi(forest, leaves, np.zeros((3, 1)), optional)
 
 
 def test_the_objectives_by_hand():
@@ -366,21 +291,21 @@ def test_rounding_is_no_gain():
 
 @pytest.mark.parametrize(("seed", "leaves"), [(0, 5), (1, 7), (2, 9), (3, 12)])
 def test_the_strongest_waiting_split_is_always_next(seed, leaves):
-    statistics, asks, roots = world(seed, size=1)
-    forest = grow(statistics, asks, roots, Growth(max_leaves=leaves, merge=False))
+    statistics, questions, roots = random_plan(seed, size=1)
+    forest = grow(statistics, questions, roots, Growth(max_leaves=leaves, merge=False))
     found = forest.leaves_of(statistics.contexts)
-    expected = plain_best_first(statistics, asks, roots, leaves)
+    expected = plain_best_first(statistics, questions, roots, leaves)
     assert {frozenset(np.flatnonzero(found == leaf)) for leaf in range(leaves)} == expected
 
 
 @pytest.mark.parametrize("seed", range(4))
 def test_pruning_finds_the_best_subtree(seed):
-    statistics, asks, roots = world(seed, size=1)
+    statistics, questions, roots = random_plan(seed, size=1)
     halves = [
         Statistics(statistics.schema, statistics.contexts[at::2], statistics.moments[at::2])
         for at in (0, 1)
     ]
-    full = grow(halves[0], asks, roots, Growth(min_gain=0, merge=False))
+    full = grow(halves[0], questions, roots, Growth(min_gain=0, merge=False))
     rows = [dict(full.visits(each.contexts)) for each in halves]
 
     def best(node):
@@ -395,19 +320,19 @@ def test_pruning_finds_the_best_subtree(seed):
         below = best(full.following[node]) + best(full.following[node] + 1)
         return below if below[0] > own[0] else own
 
-    pruned = grow(halves[0], asks, roots, Growth(prune_on=halves[1], merge=False))
+    pruned = grow(halves[0], questions, roots, Growth(prune_on=halves[1], merge=False))
     expected = sum(map(best, set(full.roots.flat) - {NONE}))
     assert [pruned.score(halves[1]) * halves[1].count, pruned.leaves] == approx(expected)
 
 
 def test_merges_chain_and_never_undo_the_weakest_split():
-    statistics = spread(p_a=0, t_a=0.01, k_a=0.1, b_a=0.12, d_a=50, g_a=90, m_a=130, n_a=170)
+    statistics = with_means(p_a=0, t_a=0.01, k_a=0.1, b_a=0.12, d_a=50, g_a=90, m_a=130, n_a=170)
     forest = grown(statistics, ["ptdg", "pkdm", "pbgm"], max_leaves=8, merge=True)
     assert (forest.leaves, len({forest.lookup(f"{each}-a")[0][1] for each in "ptkb"})) == (5, 1)
     assert forest.gain == approx(
         16 * (forest.score(statistics) - grown(statistics, []).score(statistics))
     )
-    assert grown(spread(p_a=0, t_a=3), "p", max_leaves=2, merge=True).leaves == 2
+    assert grown(with_means(p_a=0, t_a=3), "p", max_leaves=2, merge=True).leaves == 2
 
 
 def test_a_root_has_the_states_of_its_longest_phone_and_data_in_any():
@@ -429,44 +354,18 @@ def test_a_value_that_was_never_seen_answers_no():
     statistics = Statistics(
         ContextSchema(columns, ("", "@", ""), "", 0.01),
         np.array([[0, 1, 0], [0, 1, 1]], np.int32),
-        spread(p_a=0, t_a=9).moments,
+        with_means(p_a=0, t_a=9).moments,
     )
-    forest = grow(statistics, [ask(2, "1")], [Root(("a",))], Growth(min_gain=0))
+    forest = grow(statistics, [question(2, "1")], [Root(("a",))], Growth(min_gain=0))
     assert forest.tied([("a", "1"), ("a", "2"), ("a", "7")]) == [(0,), (1,), (1,)]
 
 
-def test_a_cluster_is_named_by_the_nearest_class_only_if_that_is_shorter():
-    known = {"near": frozenset("abcdefghijk"), "small": frozenset("a")}
-    assert clustering._name(frozenset("abcdefghij"), known) == "near without k"
-    assert clustering._name(frozenset("abcdef"), {"near": known["near"]}) == (
-        "near without g, h, i, j and 1 more"
-    )
-    assert clustering._name(frozenset("ab"), {"other": frozenset("ax")}) == "{a and b}"
-    assert clustering._name(frozenset("tuvwxyz"), known) == "{t, u, v, w, x, y and 1 more}"
-
-
-def test_each_block_is_judged_by_all_the_others():
-    """Only the last block contradicts the rest, so a context is worth trusting, but not fully."""
-    blocks = [
-        spread(p_a=0, t_a=10),
-        spread(p_a=1, t_a=9),
-        spread(p_a=0, t_a=11),
-        spread(p_a=9, t_a=2),
-    ]
-    held_out = on_left(p=[3])
-    expected = sylkdsl.baselines(blocks, held_out)
-    for turn in (1, 2, 3):
-        assert sylkdsl.baselines(blocks[turn:] + blocks[:turn], held_out) == approx(expected)
-    assert sylkdsl.baselines(blocks, spread(p_i=5))["deleted interpolation"] == approx(
-        sylkdsl.baselines(blocks, spread(p_i=5))["monophones"]
-    )
-    mixed = baselines._mixed(np.array([[0.5, 1, 2]]), np.array([[1.0, 0, 0]]), np.ones(1))
-    assert mixed == approx(np.array([[1, 2, 4]]))
-
-
 @pytest.mark.parametrize("leaves", [4, 6, 10])
-def test_exploring_every_node_gives_the_same_tree(leaves, monkeypatch):
-    plan, promising = world(0, size=1), growth._promising
-    expected = grow(*plan, Growth(max_leaves=leaves))
-    monkeypatch.setattr(growth, "_promising", lambda nodes, _: promising(nodes, None))
-    assert grow(*plan, Growth(max_leaves=leaves)).moments == approx(expected.moments)
+def test_a_budget_keeps_splits_of_the_full_tree(leaves):
+    statistics, questions, roots = random_plan(0, size=1)
+
+    def nodes(**limits):
+        forest = grow(statistics, questions, roots, Growth(merge=False, **limits))
+        return {frozenset(rows) for _, rows in forest.visits(statistics.contexts)}
+
+    assert nodes(max_leaves=leaves) < nodes(min_gain=0)
