@@ -42,7 +42,11 @@ It is a judgement, not measured."""
 def _compiled[F: Callable[..., Any]](function: F) -> F:
     # Sums may be reordered, for vector instructions, but infinities keep their meaning.
     fastmath = {"reassoc", "contract", "nsz", "arcp"}
-    njit = partial(cast(Any, numba).njit, nogil=True, fastmath=fastmath, error_model="numpy")
+    # Without inlining, a caller runs the callee's own code when it is first compiled, but its own
+    # reoptimised copy when it is loaded from the cache, and the two round differently.
+    njit = partial(
+        cast(Any, numba).njit, nogil=True, fastmath=fastmath, error_model="numpy", forceinline=True
+    )
     try:
         return cast(F, njit(function, cache=True))
     except RuntimeError:  # neither the package nor the user's home can be written to

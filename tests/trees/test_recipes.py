@@ -152,3 +152,11 @@ def test_trees_grow_where_numba_can_keep_nothing(tmp_path):
     line = "-m sylkdsl tree build train --ask clustered -o trees"
     subprocess.run([sys.executable, *line.split()], cwd=tmp_path, env=environment, check=True)
     assert sylkdsl.load_trees(tmp_path / "trees").leaves >= 16
+
+
+def test_numbas_cache_changes_no_byte(tmp_path):
+    environment = os.environ | {"NUMBA_CACHE_DIR": str(tmp_path / "cache")}
+    for name in "compiled", "cached":
+        build = "tree", "build", STATISTICS, "--min-gain", "0", "-o", tmp_path / name
+        subprocess.run([sys.executable, "-m", "sylkdsl", *build], env=environment, check=True)
+    assert (tmp_path / "compiled").read_bytes() == (tmp_path / "cached").read_bytes()
