@@ -38,8 +38,8 @@ def test_a_kaldi_tree_is_numbered_as_the_recipe_is(sylk, program, ending, flags)
     renumbered = np.array([numbers.get(phone + ending, 0) for phone in trees.schema.phones])
     theirs = np.column_stack([contexts[:, 0], renumbered[contexts[:, 1:]]])
     assert np.array_equal(kaldi_leaves(path, theirs), trees.leaves_of(contexts))
-    said = subprocess.check_output([program("tree-info"), path], text=True)
-    assert f"num-pdfs {trees.leaves}" in said
+    info = subprocess.check_output([program("tree-info"), path], text=True)
+    assert f"num-pdfs {trees.leaves}" in info
 
 
 def test_a_table_with_a_phone_that_has_no_tree_is_refused(sylk):
@@ -57,7 +57,7 @@ def test_numbered_questions_are_read_by_their_own_table(sylk, table):
     assert "has phones by number" in sylk(*line, status=1).stderr
     write_table(table, ["N", "M"])
     sylk(*line, *(["--phones", table] if table == "table.txt" else []))
-    assert "{M N}" in {ask.topic for ask in sylkdsl.load_trees("trees").questions}
+    assert "{M N}" in {question.topic for question in sylkdsl.load_trees("trees").questions}
 
 
 def write_treeacc(path, seed):
@@ -152,3 +152,11 @@ def test_trees_grow_where_numba_can_keep_nothing(tmp_path):
     line = "-m sylkdsl tree build train --ask clustered -o trees"
     subprocess.run([sys.executable, *line.split()], cwd=tmp_path, env=environment, check=True)
     assert sylkdsl.load_trees(tmp_path / "trees").leaves >= 16
+
+
+def test_numbas_cache_changes_no_byte(tmp_path):
+    environment = os.environ | {"NUMBA_CACHE_DIR": str(tmp_path / "cache")}
+    for name in "compiled", "cached":
+        build = "tree", "build", STATISTICS, "--min-gain", "0", "-o", tmp_path / name
+        subprocess.run([sys.executable, "-m", "sylkdsl", *build], env=environment, check=True)
+    assert (tmp_path / "compiled").read_bytes() == (tmp_path / "cached").read_bytes()
