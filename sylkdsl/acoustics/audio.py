@@ -1,4 +1,8 @@
-"""Sound files, known by their headers: WAV, FLAC, Ogg, AIFF, MP3 and uncompressed SPHERE."""
+"""Reading sound files: WAV, FLAC, Ogg, AIFF, MP3 and uncompressed SPHERE.
+
+libsndfile tells the format from the content, and soxr resamples. A file that is cut short or
+damaged raises SylkError, where libsndfile alone would give part of it.
+"""
 
 import io
 import os
@@ -16,68 +20,88 @@ import soxr
 
 from sylkdsl.acoustics.front_end import RATE
 from sylkdsl.acoustics.spectra import Track
+from sylkdsl.support.arrays import Floats
 from sylkdsl.support.errors import SylkError
 
-LOWEST_RATE, HIGHEST_RATE, MAX_HOURS = 4_000, 768_000, 48
 DECODERS = soundfile.__libsndfile_version__, soxr.__version__
-"""Whatever is cached from a sound depends on these."""
+"""The versions of the libraries on which anything cached from a sound depends."""
+
+# A header beyond these limits is taken to be faulty. They are judgements, not measured.
+_MIN_RATE = 4_000
+_MAX_RATE = 768_000
+_MAX_HOURS = 48
+
 _WRONG_SIZE = re.compile(r"(?:data|SSND|Data Size|riff) +: (\d+) \(should be (\d+)\)")
-_SLOPPY_BYTES = 100
+"""A line of libsndfile's log, with the bytes that a header claims and the bytes that are there."""
+_UNKNOWN_FRAMES = 2**63 - 1
+"""What libsndfile gives as the length of a file that states none."""
+_SPHERE_HEADER_BYTES = 1024
+
+# The tolerances for what programs write are also judgements.
+_SIZE_SLACK_BYTES = 100
 """Some programs count the header in the size of the data."""
 _UNKNOWN_SIZE = 0x7F00_0000
 """A program that writes to a pipe cannot go back, and claims a size of at least this."""
-_UNKNOWN_FRAMES = 2**63 - 1
 _MP3_TAG_BYTES = 16_384
 """More than this after the last frame that was decoded is sound, and not a tag."""
 _MP3_SLACK_SECONDS = 0.25
 """An MP3 that does not state its length has it estimated, at times a few frames over."""
-_BLOCKS_COMPARED = 240
-"""Of a second each, spread over the recording."""
-_SILENT_CHANNEL = 1e-3
-"""Of the loudest channel's power: 30 dB down."""
-_MIN_CORRELATION = 0.7
-"""Two microphones on two speakers stay below this while each hears the other 8 dB down or more."""
+
+_SECONDS_COMPARED = 240
+"""The most of a recording that is read to compare its channels. A judgement, not measured."""
+_DECODED_FILES_KEPT = 4
+"""How many unseekable files are kept decoded on disk. A judgement, not measured."""
 _DECODING = Lock()
 
 
 class Header(NamedTuple):
+    """A sound file's samples a second, its length and its number of channels."""
+
     rate: int
     seconds: float
     channels: int
 
 
 def read_header(path: Path) -> Header:
-    """Raises SylkError for a file that is no sound, is past a limit or is cut short."""
+    """Check a file, and describe it. An MP3, or a file that states no length, is decoded for this.
+
+    Raises SylkError for a file that is no sound, is past a limit or is cut short.
+    """
     with _opened(path) as sound:
-        if not LOWEST_RATE <= sound.samplerate <= HIGHEST_RATE:
-            limits = f"the limits are {LOWEST_RATE:,} and {HIGHEST_RATE:,}"
+        if not _MIN_RATE <= sound.samplerate <= _MAX_RATE:
+            limits = f"the limits are {_MIN_RATE:,} and {_MAX_RATE:,}"
             raise SylkError(f"{path} is sampled at {sound.samplerate:,} Hz, and {limits}")
-        frames = sound.frames
-        if frames == _UNKNOWN_FRAMES or sound.format == "MP3":
-            frames = sum(map(len, _seconds_of(path)))
-        _require_within_limit(frames / sound.samplerate, path)
-        if _is_cut_short(sound, frames, path):
+        length = sound.frames
+        if length == _UNKNOWN_FRAMES or sound.format == "MP3":
+            length = sum(len(block) for block in _seconds_of(path))
+        seconds = length / sound.samplerate
+        _require_within_limit(seconds, path)
+        if _is_cut_short(sound, length, path):
             raise SylkError(f"{path} is cut short. Copy it again, or save what is left of it anew")
-        return Header(sound.samplerate, frames / sound.samplerate, sound.channels)
+        return Header(sound.samplerate, seconds, sound.channels)
 
 
 def _require_within_limit(seconds: float, path: Path) -> None:
-    if seconds > MAX_HOURS * 3600:
-        raise SylkError(f"{path} says that it lasts over {MAX_HOURS} hours, the limit")
+    if seconds > _MAX_HOURS * 3600:
+        raise SylkError(f"{path} says that it lasts over {_MAX_HOURS} hours, the limit")
 
 
-def _is_cut_short(sound: soundfile.SoundFile, frames: int, path: Path) -> bool:
-    """libsndfile reads what is there, and says at most in its log that there should be more."""
+def _is_cut_short(sound: soundfile.SoundFile, length: int, path: Path) -> bool:
+    """Whether a file has less sound than it claims. `length` is its samples in each channel.
+
+    libsndfile reads what is there, and says at most in its log that there should be more.
+    """
     log = sound.extra_info
     for claimed, found in _WRONG_SIZE.findall(log):
-        if int(found) + _SLOPPY_BYTES < int(claimed) < _UNKNOWN_SIZE:
+        if int(found) + _SIZE_SLACK_BYTES < int(claimed) < _UNKNOWN_SIZE:
             return True
     if sound.format == "NIST":
         with path.open("rb") as stream:
-            stated = re.search(rb"sample_count -i (\d{1,18})", stream.read(1024))
+            header = stream.read(_SPHERE_HEADER_BYTES)
+        stated = re.search(rb"sample_count -i (\d{1,18})", header)
         return stated is not None and int(stated[1]) > sound.frames * sound.channels
     if sound.format == "MP3":
-        return bool(frames < sound.frames - _MP3_SLACK_SECONDS * sound.samplerate)
+        return bool(length < sound.frames - _MP3_SLACK_SECONDS * sound.samplerate)
     if sound.format == "FLAC" and 0 < sound.frames < _UNKNOWN_FRAMES:
         try:
             sound.seek(sound.frames - 1)
@@ -86,79 +110,74 @@ def _is_cut_short(sound: soundfile.SoundFile, frames: int, path: Path) -> bool:
     return "end-of-stream" in log.lower() or "does not match value from 'ds64'" in log
 
 
-def require_one_voice(path: Path, header: Header, channel: int | None) -> None:
-    """Refuse a channel that is not there, or without one, channels that must not be mixed.
+def channel_scatter(path: Path, header: Header) -> Floats:
+    """Channels × channels: the sums of products of samples, from which correlations follow.
 
-    They may be mixed if each is silent or follows the loudest. One that is inverted would cancel
-    the speech, and a second speaker or a laryngograph would be heard over it.
+    They are taken over seconds that are spaced evenly through the file, each less its mean.
     """
-    if channel is not None and not 1 <= channel <= header.channels:
-        raise SylkError(f"{path} has no channel {channel}: it has {header.channels}")
-    if channel is not None or header.channels == 1:
-        return
-    products = np.zeros((header.channels, header.channels))
+    scatter = np.zeros((header.channels, header.channels))
+    times = np.linspace(0, header.seconds, _SECONDS_COMPARED, endpoint=False)
     with _opened(path) as sound:
-        for start in np.unique(np.linspace(0, header.seconds, _BLOCKS_COMPARED, False).astype(int)):
+        for start in np.unique(times.astype(int)):
             block = _read(sound, path, start, start + 1).astype(float)
             block -= block.sum(axis=0) / max(len(block), 1)
-            products += block.T @ block
-    powers = products.diagonal()
-    loudest = powers.argmax()
-    audible = powers > _SILENT_CHANNEL * powers[loudest]
-    correlations = products[loudest, audible] / np.sqrt(powers[loudest] * powers[audible])
-    if (correlations < _MIN_CORRELATION).any():
-        cause = "one is inverted" if correlations.min() < -_MIN_CORRELATION else "they differ"
-        raise SylkError(
-            f"the channels of {path} cannot be mixed, since {cause}. Choose one with --channel, "
-            "where 1 is the left"
-        )
+            scatter += block.T @ block
+    return scatter
 
 
 def read_sound(path: Path, start: float, end: float, channel: int | None = None) -> Track:
-    """Some seconds of a file at 16 kHz: one channel, counted from 1, or else the mean of all."""
+    """The samples from `start` to `end` seconds, at 16 kHz, with full scale at ±1.
+
+    They are those of one channel, counted from 1, or else the mean of all. There is always at
+    least one. Raises SylkError if that part of the file is damaged.
+    """
     with _opened(path) as sound:
         rate = sound.samplerate
         channels = _read(sound, path, start, end)
     samples: Track = channels.mean(axis=1) if channel is None else channels[:, channel - 1].copy()
-    resampled: Track = samples if rate == RATE else soxr.resample(samples, rate, RATE)
-    return resampled if len(resampled) else np.zeros(1, np.float32)
+    if rate != RATE:
+        samples = soxr.resample(samples, rate, RATE)
+    return samples if len(samples) else np.zeros(1, np.float32)
 
 
 def _read(sound: soundfile.SoundFile, path: Path, start: float, end: float) -> Track:
-    """Frames × channels, at the file's own rate."""
+    """Samples × channels, from `start` to `end` seconds, at the file's rate."""
     first = round(start * sound.samplerate)
     count = round((end - start) * sound.samplerate)
     if sound.frames == _UNKNOWN_FRAMES or not sound.seekable():
-        frames = np.array(_decoded(path)[first : first + count])
+        samples = np.array(_decoded(path)[first : first + count])
     else:
         try:
             if first != sound.tell():
                 sound.seek(first)
-            frames = sound.read(count, "float32", always_2d=True)
+            samples = sound.read(count, "float32", always_2d=True)
         except soundfile.SoundFileError as error:
             raise SylkError(f"{path} is damaged after {start:g} s: {error}") from None
-    if not np.isfinite(frames).all():
+    if not np.isfinite(samples).all():
         raise SylkError(f"{path} is damaged after {start:g} s: some samples are not numbers")
-    return frames
+    return samples
 
 
-class _Stream(soundfile.SoundFile):  # type: ignore[misc]
-    """Read from start to end. soundfile would seek after each read, which fails at the last."""
+class _UnseekableSound(soundfile.SoundFile):  # type: ignore[misc]
+    """A file to read straight through. soundfile seeks after each read, which fails at the end."""
 
     def seekable(self) -> bool:
         return False
 
 
 def _decoded(path: Path) -> Track:
-    """All of a file that cannot be read from the middle, such as GSM or FLAC from a pipe."""
+    """Samples × channels of all of a file that cannot seek, such as GSM or FLAC from a pipe."""
     status = path.stat()
     with _DECODING:
         return _decoded_once(path.absolute(), status.st_size, status.st_mtime_ns)
 
 
-@lru_cache(4)
+@lru_cache(_DECODED_FILES_KEPT)
 def _decoded_once(path: Path, _size: int, _modified: int) -> Track:
-    """It is kept on disk, so that each minute is decoded once and memory stays bounded."""
+    """Decode into a temporary file, so that memory stays bounded and no clip decodes it again.
+
+    The size and the time of modification are only there to be part of the cache's key.
+    """
     with _opened(path) as sound, TemporaryFile() as copy:
         copy.writelines(block.tobytes() for block in _seconds_of(path))
         copy.flush()
@@ -167,11 +186,14 @@ def _decoded_once(path: Path, _size: int, _modified: int) -> Track:
 
 
 def _seconds_of(path: Path) -> Iterator[Track]:
-    """Each second in turn, as frames × channels."""
+    """Decode a whole file, and give each second in turn as samples × channels."""
     seconds = 0
-    with path.open("rb", buffering=0) as stream, _Stream(os.dup(stream.fileno())) as sound:
+    with path.open("rb", buffering=0) as stream, _UnseekableSound(os.dup(stream.fileno())) as sound:
         try:
-            while len(block := sound.read(sound.samplerate, "float32", always_2d=True)):
+            while True:
+                block = sound.read(sound.samplerate, "float32", always_2d=True)
+                if not len(block):
+                    break
                 yield block
                 seconds += 1
                 _require_within_limit(seconds, path)
@@ -183,14 +205,15 @@ def _seconds_of(path: Path) -> Iterator[Track]:
 
 
 def flac(samples: Track) -> bytes:
-    """Samples at 16 kHz, as the content of a FLAC file."""
+    """Encode 16 kHz samples as a FLAC file. They are scaled down if they would clip."""
     buffer = io.BytesIO()
-    soundfile.write(buffer, samples / max(1, np.abs(samples).max()), RATE, format="FLAC")
+    peak = max(1, np.abs(samples).max())
+    soundfile.write(buffer, samples / peak, RATE, format="FLAC")
     return buffer.getvalue()
 
 
 def _opened(path: Path) -> soundfile.SoundFile:
-    """Python opens the file, since soundfile cannot encode every name."""
+    """Open a sound through a descriptor, since soundfile cannot encode every file name."""
     with path.open("rb") as stream:
         try:
             return soundfile.SoundFile(os.dup(stream.fileno()))

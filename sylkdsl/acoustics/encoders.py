@@ -1,4 +1,7 @@
-"""One layer of a pretrained speech encoder, as a track. Needs the extra `encoder`."""
+"""One layer of a pretrained speech encoder, as a track. Needs the extra `encoder`.
+
+The models are wav2vec 2.0, HuBERT and Whisper, as Hugging Face's transformers implements them.
+"""
 
 import hashlib
 from collections.abc import Hashable, Iterator
@@ -23,12 +26,18 @@ from sylkdsl.support.files import file_digest
 from sylkdsl.support.wording import counted, in_prose
 
 STRIDE = 2
-"""Each of an encoder's frames stands for this many of ours."""
+"""Each of an encoder's 20 ms frames stands for this many frames of a track."""
 _HOP = STRIDE * RATE // FRAME_RATE
+"""The samples from one of an encoder's frames to the next."""
 _WHISPER_STRIDE = 2
-_KINDS = "wav2vec2", "hubert", "whisper"
-_FILES = "*config.json", "*.safetensors*"
+"""Whisper's convolutions take this many of its mel frames to one frame of output."""
+_MODEL_TYPES = "wav2vec2", "hubert", "whisper"
+_FILE_PATTERNS = "*config.json", "*.safetensors*"
+"""The only files of a model that are downloaded and hashed."""
 _UNUSED_WEIGHTS = "masked_spec_embed", "decoder.", "adapter."
+"""The prefixes of the weights that encoding does not need, and a checkpoint may lack."""
+_MODELS_KEPT = 8
+"""How many loaded encoders stay in memory. A judgement, not measured."""
 _LOADING = Lock()
 
 
@@ -38,32 +47,39 @@ class Checkpoint(NamedTuple):
     revision: str | None
     """The commit on Hugging Face, or None for a folder."""
     sha256: str
-    """Of its weights and its settings."""
+    """A hash of its weights and its configuration."""
 
 
 def find_checkpoint(name: str, trained_with: Checkpoint | None = None) -> Checkpoint:
-    """What a name stands for now, downloaded if need be.
+    """Identify the weights in a folder, or those of a Hugging Face model, which are downloaded.
 
-    With `trained_with`, that revision is taken, and SylkError says so if its content has changed.
+    With `trained_with`, that revision is taken. Raises SylkError if the model cannot be found, or
+    if its files differ from those of `trained_with`.
     """
-    is_local = trained_with.revision is None if trained_with else Path(name).is_dir()
+    if trained_with:
+        revision = trained_with.revision
+        is_local = revision is None
+    else:
+        revision = None
+        is_local = Path(name).is_dir()
     if is_local and not Path(name).is_dir():
         raise SylkError(f"the model needs its encoder, and there is no folder `{name}` here")
-    revision = trained_with.revision if trained_with else None
     folder = Path(name) if is_local else _downloaded(name, revision)
-    files = sorted({path.absolute() for pattern in _FILES for path in folder.glob(pattern)})
+    files = sorted({path.absolute() for pattern in _FILE_PATTERNS for path in folder.glob(pattern)})
     stamps = tuple((path, path.stat().st_size, path.stat().st_mtime_ns) for path in files)
-    found = Checkpoint(None if is_local else folder.name, _files_digest(stamps))
-    if trained_with and found.sha256 != trained_with.sha256:
+    commit = None if is_local else folder.name
+    checkpoint = Checkpoint(commit, _files_digest(stamps))
+    if trained_with and checkpoint.sha256 != trained_with.sha256:
         raise SylkError(
             f"the files of the encoder `{name}` have changed since the model was trained. Put the "
             "old ones back, or train it again"
         )
-    return found
+    return checkpoint
 
 
 @cache
 def _files_digest(stamps: tuple[tuple[Path, int, int], ...]) -> str:
+    """One hash of all the files. Each has its size and time, so that a change is not missed."""
     listing = "".join(f"{path.name} {file_digest(path)}\n" for path, *_ in stamps)
     return hashlib.sha256(listing.encode(errors="replace")).hexdigest()
 
@@ -71,61 +87,71 @@ def _files_digest(stamps: tuple[tuple[Path, int, int], ...]) -> str:
 @cache
 def _downloaded(name: str, revision: str | None) -> Path:
     with _opening(name):
-        return Path(snapshot_download(name, revision=revision, allow_patterns=[*_FILES]))
+        return Path(snapshot_download(name, revision=revision, allow_patterns=[*_FILE_PATTERNS]))
 
 
 def cache_key(encoder: Encoder, checkpoint: Checkpoint) -> Hashable:
-    """All that decides what `encode` gives for some sound, but for the front end."""
+    """A value that changes whenever `encode` could, for the same sound and front end."""
     with needing("encoder"):
         libraries = str(torch.__version__), transformers.__version__
     return encoder.layer, checkpoint.sha256, supports_bfloat16(), libraries
 
 
 def encode(samples: Track, encoder: Encoder, checkpoint: Checkpoint, front_end: FrontEnd) -> Track:
-    """Frames × units, as half floats, which is how they are kept."""
+    """The output of one layer for 16 kHz samples: frames of 20 ms × units, in half floats.
+
+    A long sound is encoded in equal chunks, each with a margin of context on both sides. Raises
+    SylkError if the model cannot be loaded, or gives values that are not finite.
+    """
     with _LOADING:
         extractor, network = _load(encoder, checkpoint)
     count = max(1, ceil(len(samples) / _HOP))
-    size = ceil(count / ceil(count / front_end.encoder_chunk))
-    pieces = []
-    for first in range(0, count, size):
+    chunk_count = ceil(count / front_end.encoder_chunk)
+    chunk_frames = ceil(count / chunk_count)
+    chunks = []
+    for first in range(0, count, chunk_frames):
+        last = min(count, first + chunk_frames)
         start = max(0, first - front_end.encoder_margin)
-        end = min(count, first + size + front_end.encoder_margin)
+        end = min(count, last + front_end.encoder_margin)
         # A frame is a little longer than a hop, so the last one needs some silence.
-        sound = np.pad(samples[start * _HOP : end * _HOP], (0, 2 * _HOP))
-        inputs = extractor(sound, sampling_rate=RATE, return_tensors="pt")
+        padded = np.pad(samples[start * _HOP : end * _HOP], (0, 2 * _HOP))
+        inputs = extractor(padded, sampling_rate=RATE, return_tensors="pt")
         with (
             _torch_threads.single(),
             torch.inference_mode(),
             torch.autocast("cpu", enabled=supports_bfloat16()),
         ):
-            states = network(inputs[network.main_input_name]).last_hidden_state[0].half().numpy()
-        pieces.append(states[first - start :][: min(size, count - first)])
-    track = np.concatenate(pieces)
+            output = network(inputs[network.main_input_name])
+            states = output.last_hidden_state[0].half().numpy()
+        chunks.append(states[first - start : last - start])
+    track = np.concatenate(chunks)
     if len(track) != count or not np.isfinite(track).all():
         raise SylkError(f"`{encoder.name}` does not give finite values for every 20 ms")
     return track
 
 
 def supports_bfloat16() -> bool:
-    """Products in bfloat16 take half the time where the processor has them, and elsewhere more."""
+    """Whether the processor has bfloat16 products, which take half the time. Emulation is slow."""
     return bool(torch.cpu.get_capabilities().get("avx512_bf16"))
 
 
 class _TorchThreads:
-    """Clips are spread over the cores, which wastes less than torch's own threads do."""
+    """Keeps torch to one thread, since giving each core a clip wastes less than its threads do."""
 
     def __init__(self) -> None:
         self._lock = Lock()
         self._holders = 0
-        self._usual = 1
+        self._original_count = 1
 
     @contextmanager
     def single(self) -> Iterator[None]:
-        """One thread for this caller. The setting is also the default of any new thread."""
+        """Use one thread inside the block, and then restore the count from before any such block.
+
+        torch's setting is also the default of any new thread, so it is read only by the first.
+        """
         with self._lock:
             if not self._holders:
-                self._usual = torch.get_num_threads()
+                self._original_count = torch.get_num_threads()
             self._holders += 1
             torch.set_num_threads(1)
         try:
@@ -133,51 +159,62 @@ class _TorchThreads:
         finally:
             with self._lock:
                 self._holders -= 1
-                torch.set_num_threads(self._usual)
+                torch.set_num_threads(self._original_count)
 
 
 _torch_threads = _TorchThreads()
 
 
-@lru_cache(8)
+@lru_cache(_MODELS_KEPT)
 def _load(encoder: Encoder, checkpoint: Checkpoint) -> tuple[Any, Any]:
-    """Only safetensors and the library's own classes are loaded, so no one else's code runs."""
+    """The feature extractor, and the network up to the encoder's layer.
+
+    Only safetensors and transformers' built-in classes are loaded, so no code in a model runs.
+    """
     name = encoder.name
     folder = _downloaded(name, checkpoint.revision) if checkpoint.revision else Path(name)
     with _opening(name):
         config = transformers.AutoConfig.from_pretrained(folder, trust_remote_code=False)
-        if config.model_type not in _KINDS:
-            kinds = in_prose(_KINDS, last="or")
+        if config.model_type not in _MODEL_TYPES:
+            kinds = in_prose(_MODEL_TYPES, last="or")
             raise SylkError(f"`{name}` is a {config.model_type} model, and not {kinds}")
         if encoder.layer > config.num_hidden_layers:
             raise SylkError(f"`{name}` has only {config.num_hidden_layers} layers")
         extractor = transformers.AutoFeatureExtractor.from_pretrained(
             folder, trust_remote_code=False
         )
-        _require_our_rates(name, config, extractor)
-        whole, loaded = transformers.AutoModel.from_pretrained(
+        _require_supported_rates(name, config, extractor)
+        model, loading_info = transformers.AutoModel.from_pretrained(
             folder,
             use_safetensors=True,
             trust_remote_code=False,
             dtype=torch.float32,
             output_loading_info=True,
         )
-    # transformers makes up whatever it does not find.
-    if missing := sorted(k for k in loaded["missing_keys"] if not k.startswith(_UNUSED_WEIGHTS)):
+    # transformers gives random values to any weights that it does not find.
+    missing = sorted(
+        key for key in loading_info["missing_keys"] if not key.startswith(_UNUSED_WEIGHTS)
+    )
+    if missing:
         raise SylkError(
             f"`{name}` lacks {counted(len(missing), 'weight')} of a {config.model_type} model, "
             f"such as `{missing[0]}`. They may have been saved under other names"
         )
-    stack = whole.encoder
+    return extractor, _truncated(model, config, encoder.layer)
+
+
+def _truncated(model: Any, config: Any, layer: int) -> Any:
+    """Cut a model off, in place, after a layer. Return the part of it that takes the input."""
+    stack = model.encoder
     is_whisper = config.model_type == "whisper"
-    if encoder.layer < len(stack.layers) and (is_whisper or config.do_stable_layer_norm):
+    if layer < len(stack.layers) and (is_whisper or config.do_stable_layer_norm):
         stack.layer_norm = torch.nn.Identity()  # it belongs to the last layer
-    stack.layers = stack.layers[: encoder.layer]
-    whole.adapter = None
-    return extractor, stack if is_whisper else whole
+    stack.layers = stack.layers[:layer]
+    model.adapter = None
+    return stack if is_whisper else model
 
 
-def _require_our_rates(name: str, config: Any, extractor: Any) -> None:
+def _require_supported_rates(name: str, config: Any, extractor: Any) -> None:
     if extractor.sampling_rate != RATE:
         raise SylkError(f"`{name}` hears {extractor.sampling_rate} Hz, and sylk gives {RATE}")
     if config.model_type == "whisper":
@@ -190,7 +227,10 @@ def _require_our_rates(name: str, config: Any, extractor: Any) -> None:
 
 @contextmanager
 def _opening(name: str) -> Iterator[None]:
-    """transformers would report the head for recognising words as unused, which it is."""
+    """Turn a failure to open a model into a SylkError, and keep transformers quiet meanwhile.
+
+    It would warn that the head for recognising words is unused, which is as intended.
+    """
     with needing("encoder"):
         logging = transformers.utils.logging
         verbosity = logging.get_verbosity()

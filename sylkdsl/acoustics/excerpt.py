@@ -1,4 +1,4 @@
-"""A stretch of sound, whose tracks are computed only when a measurement needs them."""
+"""Taking a spec's measurements of syllables, from tracks that are computed when first needed."""
 
 from collections.abc import Callable, Hashable, Mapping
 from functools import cache
@@ -13,27 +13,31 @@ from sylkdsl.acoustics.encoders import Checkpoint
 from sylkdsl.acoustics.formants import formants
 from sylkdsl.acoustics.front_end import FRAME_RATE, RATE, FrontEnd
 from sylkdsl.acoustics.pitch import pitch
+from sylkdsl.acoustics.running_sums import RunningSums
 from sylkdsl.acoustics.spectra import Track
 from sylkdsl.spec.processes import Encoder, Measurement, Window
+from sylkdsl.support.arrays import Floats
 from sylkdsl.support.errors import SylkError
 
-Floats = NDArray[np.float64]
-Keep = Callable[[Hashable, Callable[[], Track]], Track]
+type TrackCache = Callable[[Hashable, Callable[[], Track]], Track]
 """Gives the track stored under a key, or computes and stores it."""
 
 PLUGINS = "sylkdsl.processes"
+"""The group of entry points in which `plugin(...)` looks for a function."""
 
 
 class Placement(NamedTuple):
-    """Where some syllables are in an excerpt, in frames."""
+    """Where some syllables are in an excerpt, in frames, which need not be whole."""
 
     spans: Mapping[str, Floats]
     """For each plane and unit: syllables × (start, end)."""
     gaps: Floats
-    """Syllables × (to the nucleus before, to the nucleus after)."""
+    """Syllables × 2: the distances to the nucleus before and to the nucleus after."""
 
     def only(self, rows: NDArray[Any]) -> Placement:
-        return Placement({part: spans[rows] for part, spans in self.spans.items()}, self.gaps[rows])
+        """The syllables that `rows` picks, as indices or as a mask."""
+        spans = {part: edges[rows] for part, edges in self.spans.items()}
+        return Placement(spans, self.gaps[rows])
 
 
 class Instruments(NamedTuple):
@@ -41,71 +45,86 @@ class Instruments(NamedTuple):
 
     front_end: FrontEnd
     checkpoints: Mapping[str, Checkpoint]
-    """For the name of each encoder."""
+    """The weights of each encoder, by its name."""
 
     def encoder_key(self, encoder: Encoder | None) -> Hashable:
-        """Changes whenever the encoder's output could."""
-        return encoder and encoders.cache_key(encoder, self.checkpoints[encoder.name])
+        """A cache key that changes whenever the encoder's output could. None for no encoder."""
+        if encoder is None:
+            return None
+        return encoders.cache_key(encoder, self.checkpoints[encoder.name])
 
 
 class Excerpt:
+    """A stretch of sound and its tracks, each of which is computed at most once."""
+
     def __init__(
         self,
         read: Callable[[], Track],
-        keep: Keep,
+        keep: TrackCache,
         instruments: Instruments,
         listen: Callable[[Excerpt], tuple[Track, Track]] | None = None,
         warp: float = 0.0,
     ) -> None:
-        """`listen` is the first pass. `warp` makes the mel spectrum that of another speaker."""
-        self.samples = read
-        self._keep = keep
-        self._instruments = instruments
-        self.front_end = instruments.front_end
-        self._listen = listen
-        self._warp = warp
-        self._made: dict[object, Any] = {}
+        """`read` gives the samples at 16 kHz, and is not called for a track that `keep` has.
 
-    def _once(self, key: object, make: Callable[[], Any]) -> Any:
-        if key not in self._made:
-            self._made[key] = make()
-        return self._made[key]
+        `listen` runs the first pass, and only `heard` needs it. `warp` shifts the mel spectrum by
+        that many bands, to imitate another speaker in training: see `spectra.vtlp_matrix`.
+        """
+        self.samples = read
+        self.front_end = instruments.front_end
+        self._track_cache = keep
+        self._instruments = instruments
+        self._first_pass = listen
+        self._warp = warp
+        self._computed: dict[Hashable, Any] = {}
+
+    def _once[T](self, key: Hashable, compute: Callable[[], T]) -> T:
+        """The value that this excerpt holds in memory under a key, computed if it has none."""
+        if key not in self._computed:
+            self._computed[key] = compute()
+        value: T = self._computed[key]
+        return value
 
     def _signal_track(
-        self, compute: Callable[..., Track], *arguments: Any, **options: Any
+        self, function: Callable[..., Track], *arguments: Any, **options: Any
     ) -> Track:
-        key = compute.__name__, arguments, tuple(options.items())
-        track: Track = self._once(
-            key, lambda: self._keep(key, lambda: compute(self.samples(), *arguments, **options))
-        )
-        return track
+        """`function(samples, ...)`, from memory or the cache if it is there."""
+
+        def compute() -> Track:
+            return function(self.samples(), *arguments, **options)
+
+        key = (function.__name__, arguments, tuple(options.items()))
+        return self._once(key, lambda: self._track_cache(key, compute))
 
     def mel(self) -> Track:
+        """Frames × mel bands: the normalised log mel spectrum, with any warp applied."""
         mel = self._signal_track(spectra.log_mel, self.front_end.spectrum)
-        return mel @ spectra.vtlp_matrix(self._warp, mel.shape[1]) if self._warp else mel
+        if self._warp:
+            return mel @ spectra.vtlp_matrix(self._warp, mel.shape[1])
+        return mel
 
     def encoded(self, encoder: Encoder) -> Track:
-        """At the encoder's own rate."""
+        """An encoder's layer as frames × units, in half floats, with a frame for each 20 ms."""
         checkpoint = self._instruments.checkpoints[encoder.name]
 
         def encode() -> Track:
             return encoders.encode(self.samples(), encoder, checkpoint, self.front_end)
 
-        key = self._instruments.encoder_key(encoder), self.front_end
-        track: Track = self._once(encoder, lambda: self._keep(key, encode))
-        return track
+        key = (self._instruments.encoder_key(encoder), self.front_end)
+        return self._once(encoder, lambda: self._track_cache(key, encode))
 
     def heard(self) -> tuple[Track, Track]:
-        """The first pass's chance of each phone, and of each third of a nucleus."""
-        listen = self._listen
-        assert listen
-        found: tuple[Track, Track] = self._once("heard", lambda: listen(self))
-        return found
+        """The first pass's posteriors in each frame: of each phone, and of a nucleus's thirds."""
+        first_pass = self._first_pass
+        assert first_pass
+        return self._once("posteriors", lambda: first_pass(self))
 
     def track(self, measurement: Measurement) -> Track:
+        """Frames × columns: the values that a measurement averages, with a frame for each 10 ms."""
         if measurement.encoder:
             return self.encoded(measurement.encoder).repeat(encoders.STRIDE, axis=0)
-        numbers, options = [int(each) for each in measurement.arguments], dict(measurement.options)
+        numbers = [int(argument) for argument in measurement.arguments]
+        options = dict(measurement.options)
         front_end = self.front_end
         match measurement.function:
             case "mfcc":
@@ -115,41 +134,61 @@ class Excerpt:
             case "moments":
                 return self._signal_track(spectra.moments, front_end.spectrum)
             case "formants":
-                return self._signal_track(formants, front_end.formants, **options)[:, : numbers[0]]
+                hertz = self._signal_track(formants, front_end.formants, **options)
+                return hertz[:, : numbers[0]]
             case "pitch":
                 return self._signal_track(pitch, front_end.pitch, **options)
             case "voicing":
-                return np.isfinite(self._signal_track(pitch, front_end.pitch, **options)).astype(
-                    np.float32
-                )
-        # The square root spreads out the small chances, which say most about confusions.
-        return np.sqrt(self.heard()[0])
+                hertz = self._signal_track(pitch, front_end.pitch, **options)
+                return np.isfinite(hertz).astype(np.float32)
+            case _:
+                phone_posteriors, _ = self.heard()
+                # The square root enlarges the small posteriors, which say most about confusions.
+                return np.sqrt(phone_posteriors)
 
     def measure(self, measurement: Measurement, placement: Placement) -> Track:
-        """A row for each syllable, with NaN for a value that is not there."""
-        if measurement.window is None:
+        """Syllables × values, with NaN for a value that is missing.
+
+        Spacing and duration are in log seconds. A track is averaged over each part of the window,
+        or reduced to the first DCT coefficients of its curve, and a row holds all the columns of
+        one part or coefficient before those of the next. A plugin that fails raises SylkError.
+        """
+        if measurement.window is None:  # only `spacing` has none
             gaps = np.clip(placement.gaps, 1, self.front_end.first_pass.furthest_neighbour)
             return np.log(gaps / FRAME_RATE, dtype=np.float32)
-        start, end = _bounds(measurement.window, placement)
+        start, end = _window_bounds(measurement.window, placement)
         if measurement.function == "duration":
+            # The added frame gives an empty part a finite logarithm.
             return np.log((end - start + 1) / FRAME_RATE, dtype=np.float32)[:, None]
         if measurement.function == "plugin":
             return logged(self._plugin_values(measurement, start, end), measurement)
-        key = measurement.function, measurement.arguments, measurement.options, measurement.log
-        sums = self._once(key, lambda: _Sums(logged(self.track(measurement), measurement)))
-        points = self.front_end.curve_points
-        means: Track = sums.means(start, end, points if measurement.curve else measurement.parts)
+        sums = self._running_sums(measurement)
         if measurement.curve:
-            means = spectra.dct_matrix(points, measurement.curve).T @ means
-        return means.reshape(len(start), means.shape[1] * means.shape[2])
+            points = self.front_end.curve_points
+            curves = sums.means(start, end, points)
+            values = spectra.dct_matrix(points, measurement.curve).T @ curves
+        else:
+            values = sums.means(start, end, measurement.parts)
+        syllables, parts, columns = values.shape
+        return values.reshape(syllables, parts * columns)
+
+    def _running_sums(self, measurement: Measurement) -> RunningSums:
+        """Measurements that differ only in their windows share these."""
+        key = (measurement.function, measurement.arguments, measurement.options, measurement.log)
+        return self._once(key, lambda: RunningSums(logged(self.track(measurement), measurement)))
 
     def _plugin_values(self, measurement: Measurement, start: Floats, end: Floats) -> Track:
-        name, samples = str(measurement.arguments[0]), self.samples()
+        """Call the plugin with a copy of the samples of each window, which is given in frames."""
+        name = str(measurement.arguments[0])
+        samples = self.samples()
         function = _plugin(name)
-        cuts = (np.column_stack([start, end]).clip(0) * RATE / FRAME_RATE).astype(int)
+        options = dict(measurement.options)
+        windows = np.column_stack([start, end]).clip(0)
+        sample_ranges = (windows * RATE / FRAME_RATE).astype(int)
         try:
             rows = [
-                function(samples[a:b].copy(), RATE, **dict(measurement.options)) for a, b in cuts
+                function(samples[first:last].copy(), RATE, **options)
+                for first, last in sample_ranges
             ]
             return np.array(rows, np.float32).reshape(len(rows), -1)
         except Exception as error:
@@ -157,57 +196,35 @@ class Excerpt:
 
 
 def logged(values: Track, measurement: Measurement) -> Track:
-    """What has no logarithm, such as the 0 that some tables hold for no value, is missing."""
-    return np.log(np.where(values > 0, values, np.nan)) if measurement.log else values
+    """The natural logarithms of the values if the measurement asks for them, or else the values.
+
+    A value that has no logarithm, such as the 0 that some tables hold for "none", becomes NaN.
+    """
+    if not measurement.log:
+        return values
+    return np.log(np.where(values > 0, values, np.nan))
 
 
 @cache
 def _plugin(name: str) -> Any:
-    for found in entry_points(group=PLUGINS, name=name):
-        return found.load()
-    raise SylkError(f"no installed package has the entry point `{name}` in the group `{PLUGINS}`")
+    """The function that an installed package offers under this name."""
+    offered = [*entry_points(group=PLUGINS, name=name)]
+    if not offered:
+        raise SylkError(
+            f"no installed package has the entry point `{name}` in the group `{PLUGINS}`"
+        )
+    return offered[0].load()
 
 
-def _bounds(window: Window, placement: Placement) -> tuple[Floats, Floats]:
+def _window_bounds(window: Window, placement: Placement) -> tuple[Floats, Floats]:
+    """The start and the end of a window in each syllable, in frames."""
     start, end = placement.spans[window.part].T
-    reach, middle = window.seconds * FRAME_RATE, (start + end) / 2
-    return {
+    reach = window.seconds * FRAME_RATE
+    middle = (start + end) / 2
+    bounds_by_edge = {
         "over": (start, end),
         "before": (start - reach, start),
         "after": (end, end + reach),
         "around": (middle - reach, middle + reach),
-    }[window.edge]
-
-
-class _Sums:
-    """Running sums of a track, from which the mean over any stretch is one subtraction."""
-
-    def __init__(self, track: Track) -> None:
-        known = np.isfinite(track)
-        self._values = _running(np.where(known, track, 0))
-        self._counts = None if known.all() else _running(known)
-
-    def means(self, start: Floats, end: Floats, parts: int) -> Track:
-        """Syllables × parts × columns. An empty part takes the frame that it stands in."""
-        edges = start[:, None] + (end - start)[:, None] * np.linspace(0, 1, parts + 1)
-        last = len(self._values) - 1
-        lows = np.clip(edges[:, :-1], 0, last - 0.01)
-        highs = np.clip(edges[:, 1:], lows + 0.01, last)
-        totals = _at(self._values, highs) - _at(self._values, lows)
-        if self._counts is None:
-            return (totals / (highs - lows)[..., None]).astype(np.float32)
-        counts = _at(self._counts, highs) - _at(self._counts, lows)
-        return (totals / np.where(counts > 1e-6, counts, np.nan)).astype(np.float32)
-
-
-def _running(track: NDArray[Any]) -> Floats:
-    sums = np.zeros((len(track) + 1, track.shape[1]))
-    np.cumsum(track, axis=0, dtype=float, out=sums[1:])
-    return sums
-
-
-def _at(sums: Floats, times: Floats) -> Floats:
-    whole = np.minimum(times.astype(int), len(sums) - 2)
-    below = sums[whole]
-    found: Floats = below + (sums[whole + 1] - below) * (times - whole)[..., None]
-    return found
+    }
+    return bounds_by_edge[window.edge]

@@ -19,6 +19,7 @@ RATE = 16_000
 FRAME_RATE = 100
 """Frames a second. A *track* has a row for each frame."""
 
+# Bounded types, which msgspec checks.
 Share = Annotated[float, Meta(ge=0, le=1)]
 Positive = Annotated[float, Meta(ge=1e-30, le=100)]
 Hertz = Annotated[float, Meta(ge=30, le=8_000)]
@@ -27,19 +28,22 @@ Frames = Annotated[int, Meta(ge=1, le=1_000)]
 
 @frozen(kw_only=True)
 class SpectrumSettings:
-    """For short-time spectra, and the mel spectra and cepstra made from them."""
+    """The settings of short-time spectra, and of the mel spectra and cepstra made from them."""
 
     window: Annotated[int, Meta(ge=16, le=4_096)]
     """Samples, under a Hamming window."""
     fft_size: Annotated[int, Meta(ge=16, le=4_096)]
+    """Samples. The window is padded with zeros to this length."""
     emphasis: Share
+    """For the mel spectrum, this share of the sample before is taken from each sample."""
     mel_bands: Annotated[int, Meta(ge=4, le=256)]
     lowest: Hertz
     highest: Hertz
+    """The mel filters span from `lowest` to `highest`."""
     floor: Positive
     """Added to a power before its logarithm is taken."""
     loud_percentile: Annotated[float, Meta(ge=0, le=100)]
-    """The level of a clip's *loud frames*, against which the others are set."""
+    """This percentile of a clip's frame levels is the level of its *loud frames*."""
     speech_range: Positive
     """Natural log units. Frames this far below the loud ones still count as speech."""
     kept_range: Positive
@@ -56,12 +60,14 @@ class SpectrumSettings:
 
 @frozen(kw_only=True)
 class FormantSettings:
-    """For linear prediction."""
+    """The settings of formant tracking, after those of Praat's `To Formant (burg)`."""
 
     resampler: Literal["fft", "soxr"]
-    """Praat cuts the spectrum off sharply, as `fft` does. soxr's slope lowers every formant."""
+    """Praat cuts the spectrum off sharply, as `fft` does. soxr's roll-off lowers formants."""
     order: Annotated[int, Meta(ge=4, le=40)]
+    """The number of prediction coefficients: two for each formant below the ceiling."""
     window_seconds: Annotated[float, Meta(ge=0.01, le=0.2)]
+    """The whole Gaussian window, which is twice what Praat calls the window length."""
     edge: Hertz
     """Pre-emphasis starts here, and no formant is this close to 0 or to the ceiling."""
     ceiling: Annotated[float, Meta(ge=3_000, le=8_000)]
@@ -70,41 +76,56 @@ class FormantSettings:
 
 @frozen(kw_only=True)
 class PitchSettings:
-    """Those of Praat's `To Pitch (ac)`, whose manual explains each."""
+    """The settings of pitch tracking, after those of Praat's `To Pitch (ac)`."""
 
     periods: Annotated[float, Meta(ge=2, le=10)]
+    """The length of the window, in periods of the floor."""
     candidates: Annotated[int, Meta(ge=1, le=20)]
+    """The voiced candidates that are kept for each frame."""
     silence_threshold: Annotated[float, Meta(ge=1e-6, le=1)]
+    """A frame whose peak is below this share of the sound's is probably silent."""
     voicing_threshold: Share
+    """The autocorrelation above which a frame is probably voiced."""
     octave_cost: Share
+    """Taken from a candidate's strength for each octave that it is below the ceiling."""
     jump_cost: Share
+    """The cost of each octave of change from one frame to the next."""
     switch_cost: Share
+    """The cost of a change between voiced and unvoiced."""
     floor: Annotated[float, Meta(ge=30, le=100)]
     """Hertz, where the spec gives none."""
     ceiling: Annotated[float, Meta(ge=500, le=2_000)]
+    """Hertz, where the spec gives none."""
 
 
 @frozen(kw_only=True)
 class FirstPassSettings:
-    """What the first pass hears, and how nuclei and spans are found in what it says."""
+    """The input of the first pass, and how nuclei and spans are found in its frame posteriors."""
 
     context: Annotated[tuple[Annotated[int, Meta(ge=-100, le=100)], ...], Meta(min_length=1)]
-    """The frames that it hears, counted from the one that it scores."""
+    """The offsets of the frames that are spliced together to score one frame."""
     smoothing: Annotated[float, Meta(ge=0.1, le=10)]
-    """Frames: the standard deviation of the Gaussian that smooths the chance of a nucleus."""
+    """Frames: the standard deviation of the Gaussian that smooths the posterior of a nucleus."""
     least_peak: Share
+    """A lower peak of that posterior is no nucleus."""
     least_dip: Share
-    """Two peaks are two nuclei if the chance falls this far between them."""
+    """Two peaks are two nuclei if the posterior falls this far between them."""
     pause_chance: Share
+    """The posterior of a pause above which a frame counts as one."""
     shortest_pause: Frames
+    """A shorter run of such frames is no pause."""
     furthest_neighbour: Frames
     """A nucleus further off is across a pause, and counts as this far."""
 
 
 @frozen(kw_only=True)
 class FrontEnd:
+    """All the settings, as a model or a tree file stores them under these names."""
+
     rate: int
+    """Samples a second."""
     frame_rate: int
+    """Frames a second."""
     clip_seconds: Annotated[int, Meta(ge=1, le=600)]
     """A recording is measured and normalised in equal clips of at most this length."""
     clip_margin: Annotated[int, Meta(ge=0, le=60)]
@@ -112,15 +133,16 @@ class FrontEnd:
     curve_points: Annotated[int, Meta(ge=8, le=100)]
     """A trajectory is sampled this often before its cosine transform."""
     encoder_chunk: Annotated[int, Meta(ge=50, le=1_200)]
-    """An encoder's frames at once. Attention costs their square, and Whisper hears 1,500."""
+    """The most 20 ms frames in a chunk. Attention costs their square. Whisper takes 1,500."""
     encoder_margin: Annotated[int, Meta(ge=0, le=140)]
+    """The 20 ms frames of context that are encoded on each side of a chunk."""
     spectrum: SpectrumSettings
     formants: FormantSettings
     pitch: PitchSettings
     first_pass: FirstPassSettings
 
     def require_supported(self, name: str) -> None:
-        """The two rates are fixed throughout the package. `name` is the file that asks for them."""
+        """Raise SylkError unless both rates are the fixed ones. `name` is the file that has them."""
         if (self.rate, self.frame_rate) != (RATE, FRAME_RATE):
             raise SylkError(
                 f"{name} was measured at {self.rate} Hz and {self.frame_rate} frames a second, and "

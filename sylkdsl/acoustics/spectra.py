@@ -1,4 +1,15 @@
-"""Tracks made from short-time spectra."""
+"""Tracks made from short-time spectra: mel spectra, cepstra, band energies and moments.
+
+The mel scale and the formula for deltas are those of the HTK Book's chapter on speech input. The
+normalisation in `log_mel` is this project's. `samples` is always one channel at 16 kHz.
+
+>>> from sylkdsl.acoustics.front_end import CURRENT
+>>> tone = np.sin(2 * np.pi * 1000 * np.arange(8000) / RATE).astype(np.float32)
+>>> log_mel(tone, CURRENT.spectrum).shape
+(50, 32)
+>>> round(float(moments(tone, CURRENT.spectrum)[25, 0]), -1)
+1000.0
+"""
 
 from collections.abc import Sequence
 from functools import cache
@@ -8,97 +19,157 @@ from numpy.lib.stride_tricks import sliding_window_view
 from numpy.typing import NDArray
 
 from sylkdsl.acoustics.front_end import FRAME_RATE, RATE, SpectrumSettings
+from sylkdsl.support.arrays import Floats
 
 Track = NDArray[np.float32]
+"""Single-precision values: usually frames × columns, but also samples and other tables."""
+
+_HMM_CEPSTRA = 13
+"""The usual number for a Gaussian HMM, counting the zeroth."""
+_HMM_CEPSTRUM_SCALE = 10
+"""A judgement, not measured. Stored statistics and trees are in these units."""
+_DELTA_REACH = 2
+"""Frames on each side of a delta's regression, as in HTK's default DELTAWINDOW."""
+
+# The shape of the warp in `vtlp_matrix`, in mel bands. It is a judgement, not measured.
+_WARP_ORIGIN = -2
+"""The band, below the lowest, at which the shift would be zero."""
+_WARP_RISE = 14
+"""From that origin, the shift reaches its full size over this many bands."""
+_WARP_FALL = 5
+"""It falls to zero again over this many bands at the top."""
+
+_MIN_VARIANCE = 1.0
+"""Hertz squared. It keeps skewness and kurtosis finite for a spectrum of one line."""
 
 
 def frames(samples: Track, length: int, rate: float = RATE) -> Track:
-    """One row for each 10 ms, centred on its middle, with silence beyond the ends."""
+    """Cut a signal of `rate` samples a second into frames × `length` samples.
+
+    There is a frame for each 10 ms that the signal starts, and at least one. Frame n is centred
+    on (n + ½) × 10 ms. Beyond the ends of the signal there is silence.
+    """
     count = max(1, int(np.ceil(len(samples) * FRAME_RATE / rate)))
     padded = np.pad(samples, (length // 2, length + int(rate) // FRAME_RATE))
-    middles = ((np.arange(count) + 0.5) * rate / FRAME_RATE).astype(int)
-    return np.asarray(sliding_window_view(padded, length)[middles])
+    centres = ((np.arange(count) + 0.5) * rate / FRAME_RATE).astype(int)
+    return np.asarray(sliding_window_view(padded, length)[centres])
 
 
-def power(samples: Track, settings: SpectrumSettings, emphasis: float = 0.0) -> Track:
-    """Frames × frequencies."""
-    tilted = samples.copy()
-    tilted[1:] -= np.float32(emphasis) * samples[:-1]
-    cut = frames(tilted, settings.window)
-    windowed = np.zeros((len(cut), settings.fft_size), np.float32)
+def _power_spectra(samples: Track, settings: SpectrumSettings, emphasis: float = 0.0) -> Track:
+    """Frames × (fft_size / 2 + 1), after pre-emphasis and a Hamming window."""
+    emphasised = samples.copy()
+    emphasised[1:] -= np.float32(emphasis) * samples[:-1]
+    framed = frames(emphasised, settings.window)
+    windowed = np.zeros((len(framed), settings.fft_size), np.float32)
     window = np.hamming(settings.window).astype(np.float32)
-    np.multiply(cut, window, out=windowed[:, : settings.window])
+    np.multiply(framed, window, out=windowed[:, : settings.window])
     # With this scaling NumPy keeps the transform in single precision, which is twice as fast.
     spectrum = np.fft.rfft(windowed, norm="ortho")
     return np.asarray(spectrum.real**2 + spectrum.imag**2, np.float32)
 
 
-def _hertz(settings: SpectrumSettings) -> NDArray[np.floating]:
+def _bin_frequencies(settings: SpectrumSettings) -> NDArray[np.floating]:
+    """Hertz, for each column of a power spectrum."""
     return np.fft.rfftfreq(settings.fft_size, 1 / RATE)
+
+
+def _mel(hertz: NDArray[np.floating]) -> NDArray[np.floating]:
+    return 1127 * np.log1p(hertz / 700)
 
 
 @cache
 def _mel_filters(settings: SpectrumSettings) -> Track:
-    mels = 1127 * np.log1p(np.array([settings.lowest, settings.highest, *_hertz(settings)]) / 700)
-    centres, step = np.linspace(mels[0], mels[1], settings.mel_bands + 2, retstep=True)
-    return np.asarray(np.maximum(0, 1 - abs(mels[2:, None] - centres[1:-1]) / step), np.float32)
+    """FFT bins × mel bands: triangles of height 1, evenly spaced in mels."""
+    lowest, highest = _mel(np.array([settings.lowest, settings.highest], float))
+    bin_mels = _mel(_bin_frequencies(settings))
+    corners, step = np.linspace(lowest, highest, settings.mel_bands + 2, retstep=True)
+    distances = abs(bin_mels[:, None] - corners[1:-1])
+    return np.asarray(np.maximum(0, 1 - distances / step), np.float32)
 
 
 def log_mel(samples: Track, settings: SpectrumSettings) -> Track:
-    """Log mel energies, less the mean of the speech, so that level and channel drop out."""
-    loudest = np.abs(samples).max(initial=0) or 1
-    energies = power(samples / loudest, settings, settings.emphasis) @ _mel_filters(settings)
-    logs = np.log(energies + np.float32(settings.floor))
-    levels = logs.mean(axis=1)
-    loud = np.percentile(levels, settings.loud_percentile)
-    logs = np.maximum(logs, loud - settings.kept_range)
-    speech = logs[levels >= loud - settings.speech_range]
-    # The mean of one word is that word, so a short recording is drawn towards a flat spectrum.
-    prior = settings.prior_frames
-    mean = (speech.sum(axis=0) + prior * speech.mean()) / (len(speech) + prior)
-    return np.asarray((logs - mean) / settings.usual_spread, np.float32)
+    """Frames × mel bands: normalised log energies, which vary by about 1.
+
+    The mean spectrum of the frames that hold speech is subtracted, so that the level and the
+    channel drop out. A frame's values therefore depend on all of `samples`.
+    """
+    peak = np.abs(samples).max(initial=0) or 1
+    spectra = _power_spectra(samples / peak, settings, settings.emphasis)
+    energies = spectra @ _mel_filters(settings)
+    log_energies = np.log(energies + np.float32(settings.floor))
+    levels = log_energies.mean(axis=1)
+    loud_level = np.percentile(levels, settings.loud_percentile)
+    log_energies = np.maximum(log_energies, loud_level - settings.kept_range)
+    speech = log_energies[levels >= loud_level - settings.speech_range]
+    # Subtracting the mean of a single word would erase the word, so the mean of a short recording
+    # is drawn towards a flat spectrum.
+    prior_frames = settings.prior_frames
+    mean = (speech.sum(axis=0) + prior_frames * speech.mean()) / (len(speech) + prior_frames)
+    return np.asarray((log_energies - mean) / settings.usual_spread, np.float32)
 
 
-def cepstra_with_deltas(samples: Track, settings: SpectrumSettings) -> NDArray[np.float64]:
-    """The usual 39 for a Gaussian HMM: 13 cepstra, and their regressions over 5 frames, twice."""
-    tracks = [10 * log_mel(samples, settings).astype(float) @ dct_matrix(settings.mel_bands, 13)]
-    for _ in range(2):
-        around = sliding_window_view(np.pad(tracks[-1], ((2, 2), (0, 0)), "edge"), 5, axis=0)
-        tracks.append(around @ (np.arange(-2, 3) / 10))
-    return np.hstack(tracks)
+def cepstra_with_deltas(samples: Track, settings: SpectrumSettings) -> Floats:
+    """Frames × 39, for a Gaussian HMM: 13 mel cepstra, their deltas and their delta-deltas."""
+    scaled = _HMM_CEPSTRUM_SCALE * log_mel(samples, settings).astype(float)
+    cepstra = scaled @ dct_matrix(settings.mel_bands, _HMM_CEPSTRA)
+    deltas = _deltas(cepstra)
+    return np.hstack([cepstra, deltas, _deltas(deltas)])
+
+
+def _deltas(track: Floats) -> Floats:
+    """The change in each column for each frame, by regression. The end frames are repeated."""
+    offsets = np.arange(-_DELTA_REACH, _DELTA_REACH + 1)
+    weights = offsets / (offsets**2).sum()
+    padded = np.pad(track, ((_DELTA_REACH, _DELTA_REACH), (0, 0)), "edge")
+    deltas: Floats = sliding_window_view(padded, len(offsets), axis=0) @ weights
+    return deltas
 
 
 def vtlp_matrix(bands: float, mel_bands: int) -> Track:
-    """A matrix that moves a mel spectrum by some bands, as another length of vocal tract would."""
-    at = np.arange(mel_bands)
-    shift = bands * np.minimum(1, np.minimum((at + 2) / 14, (mel_bands - 1 - at) / 5))
-    moved = np.clip(at + shift, 0, mel_bands - 1)
-    return np.asarray(np.maximum(0, 1 - abs(at[:, None] - moved)), np.float32)
+    """Mel bands × mel bands, for vocal tract length perturbation: `mel @ vtlp_matrix(...)`.
+
+    Each band of the result is interpolated from up to `bands` higher, so a positive number lowers
+    the spectrum, as a longer vocal tract would. The shift tapers off at both ends.
+    """
+    band = np.arange(mel_bands)
+    rise = (band - _WARP_ORIGIN) / _WARP_RISE
+    fall = (mel_bands - 1 - band) / _WARP_FALL
+    shift = bands * np.minimum(1, np.minimum(rise, fall))
+    source = np.clip(band + shift, 0, mel_bands - 1)
+    return np.asarray(np.maximum(0, 1 - abs(band[:, None] - source)), np.float32)
 
 
 def dct_matrix(length: int, count: int) -> Track:
-    """The first columns of the orthonormal cosine transform."""
+    """`length` × `count`: the first basis vectors of the orthonormal DCT-II, as columns."""
     basis = np.cos(np.pi * np.outer(np.arange(length) + 0.5, np.arange(count)) / length)
     return np.asarray(basis / np.linalg.norm(basis, axis=0), np.float32)
 
 
 def band_energies(samples: Track, settings: SpectrumSettings, edges: Sequence[float]) -> Track:
-    """Decibels between each pair of edges, relative to the recording's loud frames."""
-    spectra = power(samples, settings)
-    hertz = _hertz(settings)[:, None]
-    inside = (hertz >= edges[:-1]) & (hertz < edges[1:])
-    loud = np.maximum(np.percentile(spectra.sum(axis=1), settings.loud_percentile), settings.floor)
-    shares = spectra @ inside.astype(np.float32) / loud
-    return np.asarray(10 * np.log10(shares + settings.floor), np.float32)
+    """Frames × bands: the energy between each two neighbouring `edges`, which are in hertz.
+
+    It is in decibels, relative to the whole energy of one of the recording's loud frames.
+    """
+    spectra = _power_spectra(samples, settings)
+    hertz = _bin_frequencies(settings)[:, None]
+    in_band = (hertz >= edges[:-1]) & (hertz < edges[1:])
+    loud_energy = np.percentile(spectra.sum(axis=1), settings.loud_percentile)
+    reference = np.maximum(loud_energy, settings.floor)
+    ratios = spectra @ in_band.astype(np.float32) / reference
+    return np.asarray(10 * np.log10(ratios + settings.floor), np.float32)
 
 
 def moments(samples: Track, settings: SpectrumSettings) -> Track:
-    """The power spectrum's centre of gravity and spread in hertz, its skewness and its kurtosis."""
-    weights = power(samples, settings).astype(float) + settings.floor**2
-    powers_of_hertz = _hertz(settings)[:, None] ** np.arange(1, 5)
-    raw = (weights / weights.sum(axis=1, keepdims=True)) @ powers_of_hertz
-    mean, second, third, fourth = raw.T
-    variance = np.maximum(second - mean**2, 1.0)
+    """Frames × 4: the moments of the power spectrum, taken as a distribution over frequency.
+
+    They are the centre of gravity and the standard deviation, in hertz, then the skewness and the
+    excess kurtosis.
+    """
+    weights = _power_spectra(samples, settings).astype(float) + settings.floor**2
+    powers_of_hertz = _bin_frequencies(settings)[:, None] ** np.arange(1, 5)
+    raw_moments = (weights / weights.sum(axis=1, keepdims=True)) @ powers_of_hertz
+    mean, second, third, fourth = raw_moments.T
+    variance = np.maximum(second - mean**2, _MIN_VARIANCE)
     skewness = (third - 3 * mean * second + 2 * mean**3) / variance**1.5
     kurtosis = (fourth - 4 * mean * third + 6 * mean**2 * second - 3 * mean**4) / variance**2 - 3
     return np.stack([mean, np.sqrt(variance), skewness, kurtosis], axis=1).astype(np.float32)

@@ -1,4 +1,4 @@
-"""The front end that files of format version 1 took for granted. It never changes."""
+"""The front end of files of format version 1, which store none. These values must never change."""
 
 FRONT_END = {
     "rate": 16_000,
@@ -50,5 +50,6 @@ FRONT_END = {
         "furthest_neighbour": 60,
     },
 }
+"""A `FrontEnd`, as the JSON that later versions store."""
 CORPUS_FEATURES = "13 cepstra with slopes and curvatures"
-"""Statistics and trees of these were measured by that front end."""
+"""A version 1 file of statistics or trees that names these features used that front end."""

@@ -1,4 +1,4 @@
-"""Time-aligned labels in any format, each as the TextGrid that it would be.
+"""Reading time-aligned labels of any format into a TextGrid, with times in seconds.
 
 TIMIT `.phn` and `.wrd` count samples. HTK `.lab` files and MLFs count 100 ns, and may name a word
 after its first phone. Festival `.lab` files give end times, after a header that ends in `#`. A CTM
@@ -14,7 +14,7 @@ from math import isfinite
 from pathlib import Path
 from typing import NamedTuple
 
-from attrs import evolve
+from attrs import evolve, frozen
 
 from sylkdsl.corpus import textgrid
 from sylkdsl.corpus.htk_labels import Segment, names_in, phones_and_words
@@ -23,14 +23,16 @@ from sylkdsl.corpus.time_units import SoundLength, htk_unit, timit_unit
 from sylkdsl.support.errors import SylkError
 from sylkdsl.support.files import read_bytes, read_rows
 from sylkdsl.support.htk_strings import split_fields, unquoted
+from sylkdsl.support.word_positions import BEGINNING, SINGLE, split_position
 
 ROUNDING = 1e-4
-"""Seconds. A gap or an overlap shorter than this is only the rounding of times."""
-_WORD_POSITION = re.compile(r"(.+)_([BEIS])")
+"""Seconds. A shorter gap or overlap is taken for rounding. A judgement, not measured."""
+_TIME_DECIMALS = 7
+"""Seconds are rounded to HTK's 100 ns, the finest unit of these formats."""
 
 
 class Labels(NamedTuple):
-    """One utterance's labels. Every interval lasts, and none overlaps another of its tier."""
+    """One utterance's labels. Each interval has a length, and overlaps no other of its tier."""
 
     grid: TextGrid
     remarks: list[str]
@@ -38,9 +40,23 @@ class Labels(NamedTuple):
 
 
 type Row = tuple[int, list[str]]
+"""The number of a line, and its fields."""
 type SoundFinder = Callable[[], SoundLength | None]
+"""Gives the rate and length of an utterance's recording, or None if it has none."""
 type Reader = Callable[[SoundFinder], Labels]
 """Reads one utterance, and asks for its recording only if the times need it."""
+
+
+@frozen(eq=False)
+class LabelSource:
+    """Where one utterance's labels are, and how to read them."""
+
+    file: Path
+    stem: Path
+    """The utterance's path without a suffix. Outputs are named after it."""
+    read: Reader
+    channel: str = ""
+    """As a CTM writes it. Empty in any other format."""
 
 
 class ListEntry(NamedTuple):
@@ -49,31 +65,33 @@ class ListEntry(NamedTuple):
     parts: tuple[str, ...]
     """The folders that it names, if any, and its name without a suffix."""
     channel: str
+    """As a CTM writes it. Empty in an MLF."""
     read: Reader
 
 
 def read_textgrid(path: Path, _find_sound: SoundFinder, data: bytes | None = None) -> Labels:
-    """A TextGrid, long or short. `data` is its content, where that can be read only once."""
-    return checked(textgrid.from_bytes(data or read_bytes(path), str(path)), path)
+    """Read a TextGrid, long or short. Give its content as `data` if it can be read only once."""
+    grid = textgrid.from_bytes(data or read_bytes(path), str(path))
+    return _checked(grid, path)
 
 
-def checked(grid: TextGrid, path: Path, remarks: Iterable[str] = ()) -> Labels:
-    """The one check of intervals, for every format.
+def _checked(grid: TextGrid, path: Path, remarks: Iterable[str] = ()) -> Labels:
+    """Check the intervals of every tier. Labels of every format pass through here.
 
-    An overlap is refused. An interval of no length, such as an `sp` that HVite skipped, is left
-    out, since Praat would drop the one after it.
+    An overlap raises SylkError. An interval of no length, such as an `sp` that HVite skipped, is
+    left out, since Praat would drop the one after it.
     """
-    said = [remark for remark in remarks if remark]
+    all_remarks = [remark for remark in remarks if remark]
     tiers = []
     for tier in grid.tiers:
         if not tier.points:
-            lasting = [item for item in tier.items if item.end > item.start]
+            kept = [item for item in tier.items if item.end > item.start]
             if any(item.text.strip() for item in tier.items if item.end == item.start):
-                said.append("with labels of no length, which are left out")
-            _require_no_overlap(lasting, tier.name, path)
-            tier = evolve(tier, items=lasting)
+                all_remarks.append("with labels of no length, which are left out")
+            _require_no_overlap(kept, tier.name, path)
+            tier = evolve(tier, items=kept)
         tiers.append(tier)
-    return Labels(evolve(grid, tiers=tiers), said)
+    return Labels(evolve(grid, tiers=tiers), all_remarks)
 
 
 def _require_no_overlap(intervals: list[Interval], tier: str, path: Path) -> None:
@@ -88,15 +106,18 @@ def _require_no_overlap(intervals: list[Interval], tier: str, path: Path) -> Non
 def _as_labels(
     path: Path, phones: list[Interval], words: list[Interval], remarks: Iterable[str] = ()
 ) -> Labels:
+    """Make a tier of the phones, and one of the words if there are any. Times are in seconds."""
     end = max((interval.end for interval in phones + words), default=0.0)
-    whole = TextGrid(0.0, end, [])
-    tiers: list[Tier] = [textgrid.filled_tier("words", whole, words)] if words else []
-    tiers.append(textgrid.filled_tier("phones", whole, phones))
-    return checked(TextGrid(0.0, end, tiers), path, remarks)
+    empty = TextGrid(0.0, end, [])
+    tiers: list[Tier] = []
+    if words:
+        tiers.append(textgrid.filled_tier("words", empty, words))
+    tiers.append(textgrid.filled_tier("phones", empty, phones))
+    return _checked(TextGrid(0.0, end, tiers), path, remarks)
 
 
-def _timed(path: Path, line: int, fields: list[str], form: str) -> Interval:
-    """From a start, an end and a label. `form` says what the line should have held."""
+def _parse_interval(path: Path, line: int, fields: list[str], form: str) -> Interval:
+    """Read a start, an end and a label. `form` says in an error what the line should hold."""
     try:
         interval = Interval(float(fields[0]), float(fields[1]), fields[2])
         if isfinite(interval.end) and 0 <= interval.start <= interval.end:
@@ -108,57 +129,67 @@ def _timed(path: Path, line: int, fields: list[str], form: str) -> Interval:
 
 def _in_seconds(intervals: list[Interval], per_second: int) -> list[Interval]:
     return [
-        Interval(round(start / per_second, 7), round(end / per_second, 7), text)
+        Interval(
+            round(start / per_second, _TIME_DECIMALS), round(end / per_second, _TIME_DECIMALS), text
+        )
         for start, end, text in intervals
     ]
 
 
 def read_timit(path: Path, words_path: Path | None, find_sound: SoundFinder) -> Labels:
-    """A `.phn` file, and its `.wrd` if it has one."""
-
-    def intervals(source: Path) -> list[Interval]:
-        form = "a first sample, a last and a label"
-        return [_timed(source, line, fields, form) for line, fields in read_rows(source)]
-
-    phones = intervals(path)
-    words = intervals(words_path) if words_path else []
+    """Read a TIMIT `.phn` file, and its `.wrd` if it has one. A faulty line raises SylkError."""
+    phones = _timit_intervals(path)
+    words = _timit_intervals(words_path) if words_path else []
     # Two words may share a phone. It goes to the second.
     trimmed = [word._replace(end=min(word.end, after.start)) for word, after in pairwise(words)]
     words = [word for word in trimmed if word.end > word.start] + words[-1:]
-    rate, remark = timit_unit(max((phone.end for phone in phones), default=0), find_sound())
+    last_sample = max((phone.end for phone in phones), default=0)
+    rate, remark = timit_unit(last_sample, find_sound())
     return _as_labels(path, _in_seconds(phones, rate), _in_seconds(words, rate), [remark])
 
 
+def _timit_intervals(path: Path) -> list[Interval]:
+    form = "a first sample, a last and a label"
+    return [_parse_interval(path, line, fields, form) for line, fields in read_rows(path)]
+
+
 def read_lab(path: Path, find_sound: SoundFinder) -> Labels:
-    """A `.lab` file in HTK's form or Festival's."""
+    """Read a `.lab` file in HTK's form or Festival's. A faulty line raises SylkError."""
     rows = read_rows(path, split_fields)
-    header = _position(rows, "#")
-    if header is None:
+    header_end = _index_of_line(rows, "#")
+    if header_end is None:
         return _read_htk(path, rows, str(path), find_sound)
-    phones: list[Interval] = []
-    for line, fields in rows[header + 1 :]:
-        start = str(phones[-1].end if phones else 0)
-        form = "an end time, a colour and a label"
-        phones.append(_timed(path, line, [start, fields[0], *fields[2:3]], form))
-    return _as_labels(path, _in_seconds(phones, 1), [])
+    return _read_festival(path, rows[header_end + 1 :])
 
 
-def _position(rows: list[Row], mark: str) -> int | None:
+def _index_of_line(rows: list[Row], mark: str) -> int | None:
+    """The index of the first row that holds only `mark`."""
     return next((at for at, (_, fields) in enumerate(rows) if fields == [mark]), None)
 
 
+def _read_festival(path: Path, rows: list[Row]) -> Labels:
+    form = "an end time, a colour and a label"
+    phones: list[Interval] = []
+    for line, fields in rows:
+        start = str(phones[-1].end if phones else 0)
+        phones.append(_parse_interval(path, line, [start, fields[0], *fields[2:3]], form))
+    return _as_labels(path, _in_seconds(phones, 1), [])
+
+
 def _read_htk(path: Path, rows: list[Row], place: str, find_sound: SoundFinder) -> Labels:
-    alternatives = _position(rows, "///")
-    rows = rows[:alternatives]
+    """Read the rows of a `.lab` file or of an MLF's entry. `place` names them in an error."""
+    alternatives_at = _index_of_line(rows, "///")
+    rows = rows[:alternatives_at]
     segments = []
     for line, fields in rows:
-        start, end, _ = _timed(path, line, fields, "a start, an end and a label")
+        start, end, _ = _parse_interval(path, line, fields, "a start, an end and a label")
         segments.append(Segment(start, end, names_in(fields[2:])))
     phones, words = phones_and_words(segments)
+    times = [(phone.start, phone.end) for phone in phones]
     has_points = any("." in fields[0] + fields[1] for _, fields in rows)
-    per_second, remark = htk_unit([phone[:2] for phone in phones], has_points, find_sound(), place)
+    per_second, remark = htk_unit(times, has_points, find_sound(), place)
     remarks = [remark]
-    if alternatives is not None:
+    if alternatives_at is not None:
         remarks.append("with alternatives after `///`, of which only the first is read")
     return _as_labels(
         path, _in_seconds(phones, per_second), _in_seconds(words, per_second), remarks
@@ -166,14 +197,17 @@ def _read_htk(path: Path, rows: list[Row], place: str, find_sound: SoundFinder) 
 
 
 def mlf_entries(path: Path) -> Iterator[ListEntry]:
-    """The utterances of a master label file."""
-    parts: tuple[str, ...] = ()
+    """The utterances of an HTK master label file, in order.
+
+    Raises SylkError if an entry has no name or no end. Its labels are checked when it is read.
+    """
+    parts: tuple[str, ...] = ()  # empty between entries
     rows: list[Row] = []
     place = ""
     for line, fields in read_rows(path, split_fields):
         if not parts and fields != ["#!MLF!#"]:
-            parts = _pattern_parts(fields, f"{path}:{line}")
             place = f"{path}:{line}"
+            parts = _pattern_parts(fields, place)
             rows = []
         elif parts and fields == ["."]:
             yield ListEntry(parts, "", partial(_read_htk, path, rows, place))
@@ -185,42 +219,53 @@ def mlf_entries(path: Path) -> Iterator[ListEntry]:
 
 
 def _pattern_parts(fields: list[str], place: str) -> tuple[str, ...]:
+    """The folders and the name in the line that starts an MLF's entry."""
     pattern = unquoted(fields[0])
-    parts = _path_parts(pattern.rpartition(".")[0])
-    if not parts or len(fields) > 1 or pattern == fields[0]:
+    is_quoted = pattern != fields[0]
+    without_suffix, _, _ = pattern.rpartition(".")
+    parts = _path_parts(without_suffix)
+    if not parts or len(fields) > 1 or not is_quoted:
         raise SylkError(f'{place}: expected an entry\'s name, such as "*/one.lab"')
     return parts
 
 
 def _path_parts(text: str) -> tuple[str, ...]:
-    """Without wildcards, drives and dots, so that no name can lead out of an output folder."""
+    """Split a path, without the wildcards, drives and dots that could leave an output folder."""
     parts = re.split(r"[/\\]", text.replace("\0", ""))
     return tuple(part for part in parts if part.strip(".*") and not part.endswith(":"))
 
 
 def ctm_entries(path: Path) -> Iterator[ListEntry]:
-    """The utterances of a CTM, with each channel apart."""
+    """An entry for each channel of each utterance of a CTM. A faulty line raises SylkError."""
     form = "an utterance, a channel, a start, a duration and a label"
     utterances = defaultdict(list)
     for line, fields in read_rows(path):
-        if not fields[0].startswith(";;"):
-            start = _timed(path, line, ["0", *fields[2:3], "-"], form).end
-            _, duration, label = _timed(path, line, ["0", *fields[3:5]], form)
-            utterances[fields[0], fields[1]].append(Interval(start, start + duration, label))
+        if fields[0].startswith(";;"):
+            continue
+        # The start and the duration are each checked as the end of an interval from 0.
+        start = _parse_interval(path, line, ["0", *fields[2:3], "-"], form).end
+        _, duration, label = _parse_interval(path, line, ["0", *fields[3:5]], form)
+        name, channel = fields[:2]
+        utterances[name, channel].append(Interval(start, start + duration, label))
     for (name, channel), phones in utterances.items():
         read = partial(_read_ctm, path, sorted(_in_seconds(phones, 1)))
-        yield ListEntry(_path_parts(name) or ("-",), "".join(_path_parts(channel)), read)
+        safe_parts = _path_parts(name) or ("-",)
+        safe_channel = "".join(_path_parts(channel))
+        yield ListEntry(safe_parts, safe_channel, read)
 
 
-def _read_ctm(path: Path, marked: list[Interval], _find_sound: SoundFinder) -> Labels:
-    """Kaldi's endings `_B`, `_I`, `_E` and `_S` say where the words are."""
+def _read_ctm(path: Path, intervals: list[Interval], _find_sound: SoundFinder) -> Labels:
+    """Take Kaldi's word-position suffixes off the phones, and make a word tier from them."""
     phones: list[Interval] = []
     words: list[Interval] = []
-    for phone in marked:
-        found = _WORD_POSITION.fullmatch(phone.text)
-        phones.append(phone._replace(text=found[1]) if found else phone)
-        if found and (found[2] in "BS" or not words):
-            words.append(phone._replace(text=f"word {len(words) + 1}"))
-        elif found:
-            words[-1] = words[-1]._replace(end=phone.end)
+    for interval in intervals:
+        phone, position = split_position(interval.text)
+        if not (phone and position):
+            phones.append(interval)
+            continue
+        phones.append(interval._replace(text=phone))
+        if position in (BEGINNING, SINGLE) or not words:
+            words.append(interval._replace(text=f"word {len(words) + 1}"))
+        else:
+            words[-1] = words[-1]._replace(end=interval.end)
     return _as_labels(path, phones, words)

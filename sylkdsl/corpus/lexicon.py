@@ -2,6 +2,12 @@
 
 An entry is a word, any probabilities, and its phones. Tabs divide a line into columns, of which
 only the last holds phones. Whatever is not a phone is kept exactly as it was written.
+
+>>> [line] = parse("cat 0.5 K AE1 T # a pet", "a.dict", is_label=str.isupper)
+>>> line.word, line.labels
+('cat', ['K', 'AE1', 'T'])
+>>> line.with_phones("k æ t")
+'cat 0.5 k æ t # a pet'
 """
 
 import re
@@ -16,10 +22,16 @@ from sylkdsl.support.wording import normalise
 
 SYLLABLE_MARK = "."
 _COMMENT = re.compile(r"(?:^\s*(?:;;;|#(?![^\s#]))|\s#(?!\S)).*")
+"""From `;;;` or `#` at the start of a line, or a lone `#` later. `#hash` is a word."""
 _NOT_A_PHONE = re.compile(r"[01]|\d*\.\d+|\d*\.?\d+[eE][+-]?\d+|\[\S*\]")
-_PROBABILITIES = re.compile(r"(?:\s(?:0?\.\d+|1\.0+)(?:\s+\d*\.\d+){0,3})$")
+"""A probability, or HTK's output symbol in square brackets."""
+_TRAILING_PROBABILITIES = re.compile(r"(?:\s(?:0?\.\d+|1\.0+)(?:\s+\d*\.\d+){0,3})$")
+"""Up to four probabilities, as MFA has, at the end of the word's column."""
 _QUOTED_COLUMN = re.compile(r'\t"[^"\t]+"$')
-_TRANSCRIPTION = re.compile(r"/[^/\s]+/,?")
+_SLASHED_TRANSCRIPTION = re.compile(r"/[^/\s]+/,?")
+
+type LabelTest = Callable[[str], bool]
+"""Says whether some text is a label of an alphabet in use."""
 
 
 class Line(NamedTuple):
@@ -32,21 +44,25 @@ class Line(NamedTuple):
     tail: str
     """Any spaces and comment after them."""
     originals: dict[str, str] | None = None
-    """How the labels were written, if any is decomposed or has HTK's escapes."""
+    """How each label was written, if any is in decomposed Unicode or has HTK's escapes."""
 
     def with_phones(self, phones: str) -> str:
-        """The line with other text, such as its own labels and dots, in place of its phones."""
+        """The line with other text, such as its labels and dots, in place of its phones."""
         if self.originals:
             phones = " ".join(self.originals.get(label, label) for label in phones.split())
         return self.head + phones + self.tail
 
 
-def parse(text: str, name: str, is_label: Callable[[str], bool]) -> list[Line]:
-    """`is_label` keeps a phone such as `2` or `#` from being taken for a probability or comment."""
+def parse(text: str, name: str, is_label: LabelTest) -> list[Line]:
+    """A `Line` for each line of the text of the file `name`. Dots between syllables are dropped.
+
+    `is_label` keeps a phone such as `2`, `#` or `.` from being taken for a probability, a comment
+    or such a dot. Raises SylkError, with the line, if a word has no phones or they run together.
+    """
     hash_is_phone = is_label("#")
-    rows = [_without_tail(row, hash_is_phone) for row in text.removesuffix("\n").split("\n")]
-    columns = _usual_columns(entry for entry, _ in rows) if "\t" in text else None
-    keeps_marks = is_label(SYLLABLE_MARK)
+    dot_is_phone = is_label(SYLLABLE_MARK)
+    rows = [_split_tail(row, hash_is_phone) for row in text.removesuffix("\n").split("\n")]
+    usual_tabs = _usual_tabs(entry for entry, _ in rows) if "\t" in text else None
 
     @cache
     def as_label(field: str) -> str:
@@ -58,16 +74,20 @@ def parse(text: str, name: str, is_label: Callable[[str], bool]) -> list[Line]:
         if not entry:
             lines.append(Line("", "", [], tail))
             continue
-        opening = ""
+        opening_quote = ""
         if entry[-1] == '"' and _QUOTED_COLUMN.search(entry) and not is_label(entry.split()[-1]):
-            before, _, phones = entry.rpartition('\t"')  # as R writes a table
-            entry, opening, tail = f"{before}\t{phones[:-1]}", '"', f'"{tail}'
-        word, head, fields = _divided(entry, columns, is_label)
-        head += opening
+            # R puts quotes around the column of phones. They go to the head and the tail.
+            before, _, phones = entry.removesuffix('"').rpartition('\t"')
+            entry = f"{before}\t{phones}"
+            opening_quote = '"'
+            tail = f'"{tail}'
+        word, head, fields = _split_entry(entry, usual_tabs, is_label)
+        head += opening_quote
         _require_phones(word, fields, f"{name}:{number}", is_label)
-        if SYLLABLE_MARK in fields and not keeps_marks:
+        if SYLLABLE_MARK in fields and not dot_is_phone:
             fields = [field for field in fields if field != SYLLABLE_MARK]
-        if entry.isascii() and "\\" not in entry and '"' not in entry:
+        is_plain = entry.isascii() and "\\" not in entry and '"' not in entry
+        if is_plain:  # no field needs normalising or unquoting
             lines.append(Line(word, head, fields, tail))
             continue
         labels = [*map(as_label, fields)]
@@ -76,37 +96,48 @@ def parse(text: str, name: str, is_label: Callable[[str], bool]) -> list[Line]:
     return lines
 
 
-def _without_tail(row: str, hash_is_phone: bool) -> tuple[str, str]:
+def _split_tail(row: str, hash_is_phone: bool) -> tuple[str, str]:
+    """The entry, and the spaces and comment after it. If `#` is a phone, comments start a line."""
     comment = _COMMENT.search(row) if "#" in row or ";;;" in row else None
-    if comment and not (hash_is_phone and comment.start()):
+    if comment and (comment.start() == 0 or not hash_is_phone):
         entry = row[: comment.start()].rstrip()
     else:
         entry = row.rstrip()
     return entry, row[len(entry) :]
 
 
-def _usual_columns(entries: Iterable[str]) -> int | None:
-    """How many stand before a column of several phones. None if each phone has its own."""
-    tabbed = (entry.lstrip() for entry in entries if "\t" in entry)
-    counts = Counter(e.count("\t") for e in tabbed if len(e.rpartition("\t")[2].split()) > 1)
-    del counts[0]
-    return max(counts, key=counts.__getitem__, default=None)
+def _usual_tabs(entries: Iterable[str]) -> int | None:
+    """The commonest number of tabs in an entry whose last column has several phones.
+
+    None if there is no such entry, as when each phone has a column to itself.
+    """
+    tab_counts = []
+    for entry in entries:
+        before, tab, last_column = entry.lstrip().rpartition("\t")
+        if tab and len(last_column.split()) > 1:
+            tab_counts.append(before.count("\t") + 1)
+    if not tab_counts:
+        return None
+    commonest, _ = Counter(tab_counts).most_common(1)[0]
+    return commonest
 
 
-def _divided(
-    entry: str, columns: int | None, is_label: Callable[[str], bool]
+def _split_entry(
+    entry: str, usual_tabs: int | None, is_label: LabelTest
 ) -> tuple[str, str, list[str]]:
-    """The word, all the text before the phones, and the phones."""
+    """The word, all the text before the phones, and the phones as they are written."""
     if "\t" in entry and "\t" in entry.lstrip():
         first, *middle, last = entry.lstrip().split("\t")
-        word = _PROBABILITIES.sub("", first.rstrip())
+        word = _TRAILING_PROBABILITIES.sub("", first.rstrip())
         fields = last.split()
         # A line that has more tabs than the others may have them between its phones.
-        spare = " ".join(middle[columns - 1 :] if columns else middle).split()
-        if not columns or all(is_label(f) or _NOT_A_PHONE.fullmatch(f) for f in spare):
-            fields = spare + fields
+        extra_columns = middle[usual_tabs - 1 :] if usual_tabs else middle
+        extra = " ".join(extra_columns).split()
+        if not usual_tabs or all(is_label(text) or _NOT_A_PHONE.fullmatch(text) for text in extra):
+            fields = extra + fields
     else:
         word, *fields = entry.split()
+    # The first character is tested only because that is much quicker than the pattern.
     while fields and fields[0][0] in "0123456789.[":
         if not _NOT_A_PHONE.fullmatch(fields[0]) or is_label(fields[0]):
             break
@@ -116,11 +147,10 @@ def _divided(
     return word, entry.removesuffix(phones), fields
 
 
-def _require_phones(
-    word: str, fields: list[str], place: str, is_label: Callable[[str], bool]
-) -> None:
+def _require_phones(word: str, fields: list[str], place: str, is_label: LabelTest) -> None:
     form = "A line is a word and then its phones, with spaces between them"
     if not fields:
         raise SylkError(f"{place}: `{word:.40}` has no phones. {form}")
-    if fields[0][0] == "/" and _TRANSCRIPTION.fullmatch(fields[0]) and not is_label(fields[0]):
+    first = fields[0]
+    if first[0] == "/" and _SLASHED_TRANSCRIPTION.fullmatch(first) and not is_label(first):
         raise SylkError(f"{place}: the phones of `{word:.40}` are run together. {form}")

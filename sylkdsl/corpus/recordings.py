@@ -1,5 +1,6 @@
-"""Recordings, what their labels say, and the clips in which they are worked on."""
+"""Recordings, their reference labels, and the clips in which they are processed."""
 
+from collections.abc import Sequence
 from functools import cached_property
 from itertools import pairwise
 from math import ceil
@@ -13,95 +14,110 @@ from numpy.typing import NDArray
 from sylkdsl.acoustics import audio
 from sylkdsl.acoustics.front_end import FRAME_RATE, FrontEnd
 from sylkdsl.acoustics.spectra import Track
+from sylkdsl.corpus.channels import require_usable_channel
 from sylkdsl.corpus.index import CorpusIndex, Utterance, index_sounds
 from sylkdsl.corpus.options import DEFAULTS, DataOptions
 from sylkdsl.corpus.syllabify import Coverage, sound_times
 from sylkdsl.corpus.tiers import NUCLEUS_TIER
+from sylkdsl.corpus.time_units import END_SLACK_SECONDS
 from sylkdsl.corpus.transcripts import Grids, open_aligned
 from sylkdsl.corpus.words import WordParser
 from sylkdsl.spec.alphabet import Alphabet
 from sylkdsl.spec.spec import RuntimeSpec
+from sylkdsl.spec.syllabifier import Parts
 from sylkdsl.support.arrays import Floats, Ints
 from sylkdsl.support.errors import Note, SylkError
 from sylkdsl.support.files import file_digest
 from sylkdsl.support.folders import note_paths
 
 CUT_SHORT = "with labels beyond the end of the sound, which are left out"
+"""A remark for `note_files`."""
 _SOUND = np.dtype([("start", float), ("end", float), ("phone", object), ("in_syllable", bool)])
 
 
 class ReferenceLabels(NamedTuple):
-    """What a recording's labels say. Times are in seconds."""
+    """The syllables and phones that a recording's labels give. Times are in seconds."""
 
     bounds: Floats
-    """Syllables × the edges of their spoken planes, from the first's start to the last's end."""
+    """Syllables × (spoken planes + 1): the syllable's start, and then the end of each plane."""
     members: Ints
-    """Syllables × planes, with -1 for a prosody that is not marked."""
+    """Syllables × planes: the number of each member, or -1 for a prosody that is not marked."""
     sounds: NDArray[np.void]
-    """Each phone or pause. As an array, since a long corpus has tens of millions."""
+    """A record for each phone or pause. It is an array, as a long corpus has tens of millions."""
 
     def sounds_in(self, start: float, end: float) -> list[tuple[float, float, str, bool]]:
-        """Those that overlap a stretch: their times, names and whether each is in a syllable."""
-        return list(
-            self.sounds[(self.sounds["end"] >= start) & (self.sounds["start"] <= end)].tolist()
-        )
+        """The sounds that touch these seconds, as (start, end, phone, whether in a syllable)."""
+        overlapping = (self.sounds["end"] >= start) & (self.sounds["start"] <= end)
+        return list(self.sounds[overlapping].tolist())
 
 
 @define(eq=False, slots=False, getstate_setstate=False)
 class Recording:
+    """A sound file whose header has been checked, and its labels if it has any."""
+
     path: Path
     name: Path
     """Its path within the corpus."""
     header: audio.Header
     channel: int | None
-    """The one that is heard, from 1, unless all are mixed."""
+    """The channel to read, from 1. None mixes them all."""
     labels: Utterance | None
     reference: ReferenceLabels | None = None
+    """Set by `read_references`."""
 
     @cached_property
     def speaker(self) -> str:
+        """Its folder within the corpus, which is taken to hold one speaker."""
         return self.name.parent.as_posix()
 
     @cached_property
     def digest(self) -> str:
+        """A hash of the file's content."""
         return file_digest(self.path)
 
     @property
     def cache_key(self) -> object:
-        """All that decides what `read` gives."""
+        """A value that changes whenever the samples that `read` gives could change."""
         return self.digest, self.channel, audio.DECODERS
 
     def read(self, start: float, end: float) -> Track:
-        """These seconds, at 16 kHz."""
+        """The samples from `start` to `end` seconds, as one channel at 16 kHz."""
         return audio.read_sound(self.path, start, end, self.channel)
 
     def ends_before(self, time: float) -> bool:
-        return time > self.header.seconds + 0.05
+        """Whether a time, in seconds, is further past the end than an aligner's rounding goes."""
+        return time > self.header.seconds + END_SLACK_SECONDS
 
     def __getstate__(self) -> dict[str, object]:
-        """For a worker, which has its own working folder and never reads labels."""
+        """Pickle it for a worker, which has another working folder and never reads labels."""
         return vars(self) | {"path": self.path.absolute(), "labels": None}
 
     @cached_property
     def marked_nuclei(self) -> Floats | None:
-        """The times in a point tier called `nuclei`, if there is one."""
-        tiers = self.labels.read_labels().grid.tiers if self.labels else []
-        found = [t for t in tiers if t.points and t.name.strip().lower() == NUCLEUS_TIER]
-        return np.unique([point.start for point in found[0].items]) if found else None
+        """The sorted seconds of the points in a tier called `nuclei`, or None if there is none."""
+        if not self.labels:
+            return None
+        for tier in self.labels.read_labels().grid.tiers:
+            if tier.points and tier.name.strip().lower() == NUCLEUS_TIER:
+                return np.unique([point.start for point in tier.items])
+        return None
 
     def clips(self, front_end: FrontEnd) -> list[Clip]:
-        count = max(1, ceil(self.header.seconds / front_end.clip_seconds))
-        edges = np.rint(np.linspace(0, self.header.seconds, count + 1)[:-1]).tolist()
+        """Cut it at whole seconds into the fewest near-equal clips that the front end allows."""
+        seconds = self.header.seconds
+        count = max(1, ceil(seconds / front_end.clip_seconds))
+        starts = np.rint(np.linspace(0, seconds, count + 1)[:-1]).tolist()
         return [
             Clip(self, first, last, front_end.clip_margin)
-            for first, last in pairwise([*edges, self.header.seconds])
+            for first, last in pairwise([*starts, seconds])
         ]
 
 
 class Clip(NamedTuple):
-    """At most a minute of a recording, so that one of any length fits in memory.
+    """Part of a recording, so that one of any length fits in memory. Times are in seconds.
 
-    It owns the syllables whose nuclei are from `first` up to `last`, and is read with margins.
+    A syllable belongs to the clip if its nucleus is from `first` up to `last`. The sound is read
+    with a `margin` on each side, so that such a syllable is whole and has its context.
     """
 
     recording: Recording
@@ -111,37 +127,46 @@ class Clip(NamedTuple):
 
     @property
     def start(self) -> float:
+        """The time at which reading starts, with the margin."""
         return max(0.0, self.first - self.margin)
 
     @property
     def end(self) -> float:
+        """The time at which reading ends, with the margin."""
         return min(self.recording.header.seconds, self.last + self.margin)
 
     def frames(self, seconds: Floats) -> Floats:
+        """Convert times in the recording to frames from `start`, which need not be whole."""
         return (seconds - self.start) * FRAME_RATE
 
     def owns(self, seconds: Floats) -> Ints:
+        """The indices of the times that are from `first` up to `last`."""
         return np.flatnonzero((seconds >= self.first) & (seconds < self.last))
 
 
 def find_recordings(
     source: Path, options: DataOptions = DEFAULTS, *, labelled: bool = True
 ) -> list[Recording]:
-    """One recording, or all in a folder and the folders inside it, each checked.
+    """One recording, or all that are in a folder and the folders inside it.
 
-    If `labelled`, each has its labels, where there are any.
+    If `labelled`, each is paired with its labels, where there are any. Raises SylkError if there
+    is no recording, or if one cannot be read or has channels that must not be mixed.
     """
     options.refuse(f"{source} is no table", "label", "speaker")
     root, utterances = index_sounds(
         source, options.note, labelled=labelled, channel=options.channel
     )
-    unheard = [each.labels.file for each in utterances if each.labels and not each.sound]
-    note_paths(unheard, "utterance", "left out for lack of a recording", options.note)
+    without_sound = [
+        utterance.labels.file
+        for utterance in utterances
+        if utterance.labels and not utterance.sound
+    ]
+    note_paths(without_sound, "utterance", "left out for lack of a recording", options.note)
     recordings = []
     for utterance in utterances:
         if path := utterance.sound:
             header = audio.read_header(path)
-            audio.require_one_voice(path, header, options.channel)
+            require_usable_channel(path, header, options.channel)
             labels = utterance if utterance.labels else None
             name = path.relative_to(root)
             recordings.append(Recording(path, name, header, options.channel, labels))
@@ -149,70 +174,89 @@ def find_recordings(
 
 
 def note_files(recordings: list[Recording], remark: str, note: Note) -> None:
-    """One note for any number of recordings."""
+    """Give one note for all the recordings, if there are any. `remark` follows "3 recordings"."""
     note_paths([recording.path for recording in recordings], "recording", remark, note)
 
 
 def open_corpus(
     spec: RuntimeSpec, recordings: list[Recording], options: DataOptions
 ) -> tuple[list[Recording], Grids, Alphabet]:
-    """The recordings that have labels, and those labels, all of which the alphabet knows."""
-    labelled = [each for each in recordings if each.labels]
+    """The recordings that have labels, those labels, and the alphabet that they are in.
+
+    Raises SylkError if no recording has labels, or if the alphabet lacks any label.
+    """
+    labelled = [recording for recording in recordings if recording.labels]
     if not labelled:
         raise SylkError(
             f"{recordings[0].path} has no labels. Put a TextGrid, .phn or .lab file of the same "
             "name beside each recording, or an MLF or CTM in the folder"
         )
-    unlabelled = [each for each in recordings if not each.labels]
+    unlabelled = [recording for recording in recordings if not recording.labels]
     note_files(unlabelled, "left out for lack of labels", options.note)
-    index = CorpusIndex(labelled[0].path.parent, [each.labels for each in labelled if each.labels])
-    return labelled, *open_aligned(spec, index, options)
+    utterances = [recording.labels for recording in labelled if recording.labels]
+    grids, alphabet = open_aligned(spec, CorpusIndex(labelled[0].path.parent, utterances), options)
+    return labelled, grids, alphabet
 
 
 def read_references(
     spec: RuntimeSpec, recordings: list[Recording], options: DataOptions
 ) -> tuple[list[Recording], Coverage]:
-    """The recordings that have labels, now with their references; and which words parsed."""
+    """Set `reference` on each recording that has labels. Return those, and which words parsed.
+
+    Raises SylkError as `open_corpus` does.
+    """
     labelled, grids, alphabet = open_corpus(spec, recordings, options)
-    parser, found = WordParser(spec, alphabet), Coverage(alphabet.name)
+    parser = WordParser(spec, alphabet)
+    counts = Coverage(alphabet.name)
+    cut_short = []
     for recording in labelled:
-        recording.reference = _reference(spec, grids, recording, parser, found)
-    cut_short = [
-        each
-        for each in labelled
-        if each.reference and each.ends_before(each.reference.bounds.max(initial=0))
-    ]
+        recording.reference = _reference(spec, grids, recording, parser, counts)
+        if recording.ends_before(recording.reference.bounds.max(initial=0)):
+            cut_short.append(recording)
     note_files(cut_short, CUT_SHORT, options.note)
-    return labelled, found
+    return labelled, counts
 
 
 def _reference(
-    spec: RuntimeSpec, grids: Grids, recording: Recording, parser: WordParser, found: Coverage
+    spec: RuntimeSpec, grids: Grids, recording: Recording, parser: WordParser, counts: Coverage
 ) -> ReferenceLabels:
+    """Parse one recording's words, and add each to `counts`."""
     assert recording.labels
     planes = spec.network.planes
-    bounds, members, sounds = [], [], []
-    for word, stretch in grids.read(recording.labels)[1]:
+    spoken = spec.network.spoken
+    bounds = []
+    members = []
+    sounds = []
+    _, words = grids.read(recording.labels)
+    for word, stretch in words:
         parse = parser.parse(word.labels)
-        found.count(word, parse)
+        counts.count(word, parse)
         times = sound_times(parse, stretch)
-        for start, end in pairwise([0, *parse.ends]):
-            whole = end not in parse.others
-            sounds += [
-                (*times[at], parse.reading.sounds[at].phone, whole) for at in range(start, end)
-            ]
-            if whole:
-                parts = parser.parts(parse, start, end)
-                members.append(
-                    [plane.index.get(parts.get(name), -1) for name, plane in planes.items()]
-                )
-                edges = [times[start][0]]
-                for name in spec.network.spoken:
-                    start += len(parts[name])
-                    edges.append(times[start - 1][1] if parts[name] else edges[-1])
-                bounds.append(edges)
+        phones = [sound.phone for sound in parse.reading.sounds]
+        for start, end, parts, _ in parser.pieces(parse):
+            is_syllable = parts is not None
+            sounds += [(*times[at], phones[at], is_syllable) for at in range(start, end)]
+            if parts is not None:
+                numbers = [plane.index.get(parts.get(name), -1) for name, plane in planes.items()]
+                members.append(numbers)
+                bounds.append(_plane_bounds(parts, spoken, times[start:end]))
     return ReferenceLabels(
-        np.array(bounds, float).reshape(-1, len(spec.network.spoken) + 1),
-        np.array(members, np.intp).reshape(-1, len(planes)),
-        np.array(sounds, _SOUND),
+        bounds=np.array(bounds, float).reshape(-1, len(spoken) + 1),
+        members=np.array(members, np.intp).reshape(-1, len(planes)),
+        sounds=np.array(sounds, _SOUND),
     )
+
+
+def _plane_bounds(
+    parts: Parts, spoken: Sequence[str], times: list[tuple[float, float]]
+) -> list[float]:
+    """A row of `ReferenceLabels.bounds`, from the start and end of each sound of a syllable."""
+    bounds = [times[0][0]]
+    sounds_passed = 0
+    for plane in spoken:
+        if parts[plane]:
+            sounds_passed += len(parts[plane])
+            bounds.append(times[sounds_passed - 1][1])
+        else:
+            bounds.append(bounds[-1])
+    return bounds

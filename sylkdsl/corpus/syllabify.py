@@ -25,54 +25,75 @@ lazy from sylkdsl.compiler.loader import SpecSource, load
 
 SYLLABLE_TIER = "syllables"
 UNPARSED = "?"
+"""In the syllable tier, this starts the text of a run of phones that does not parse."""
 _ANY_TIERS = TierChoice()
 
 
 class Unparsed(NamedTuple):
+    """A word that the spec does not parse, and its first fault."""
+
     word: LabelledWord
     reason: str
     cluster: str
+    """The labels at fault, with spaces between them."""
 
 
 @define
 class Coverage:
+    """How many words were read, and which of them the spec does not parse."""
+
     alphabet: str
+    """The name of the alphabet in which the words were read."""
     total: int = 0
     failures: list[Unparsed] = Factory(list)
 
     @property
     def parsed(self) -> int:
+        """The number of words that divide wholly into syllables."""
         return self.total - len(self.failures)
 
     def count(self, word: LabelledWord, parse: Parse) -> None:
-        self.total += parse.is_word
+        """Add a word to the total, and to the failures if it has one. Pauses are not counted."""
+        if parse.is_word:
+            self.total += 1
         if parse.failure:
             reason, cluster = parse.failure
-            placed = word.at_label(cluster) if reason == UNKNOWN_LABEL else word
-            self.failures.append(Unparsed(placed, reason, cluster))
+            located = word.at_label(cluster) if reason == UNKNOWN_LABEL else word
+            self.failures.append(Unparsed(located, reason, cluster))
 
     def note_failures(self, note: Callable[[str], None]) -> None:
+        """If any words failed, give one note that counts them and says where the first are."""
         if self.failures:
-            firsts = [
-                f"{each.word.text or each.cluster} in {each.word.place}" for each in self.failures
+            places = [
+                f"{word.text or cluster} in {word.place}" for word, _, cluster in self.failures
             ]
             words = counted(len(self.failures), "word")
-            note(f"{words} left out, which the spec cannot parse: {in_prose(firsts, most=3)}")
+            note(f"{words} left out, which the spec cannot parse: {in_prose(places, most=3)}")
 
     def as_json(self) -> dict[str, object]:
-        failures = [
-            {
-                "word": word.text,
-                "phones": " ".join(word.labels),
-                "reason": reason,
-                "cluster": cluster,
-                "file": str(word.file),
-                **({"line": word.line} if word.line else {"time": word.time}),
-            }
-            for word, reason, cluster in self.failures
-        ]
-        counts = {"total": self.total, "parsed": self.parsed}
-        return {**counts, "alphabet": self.alphabet, "failures": failures}
+        """The counts and every failure, as `sylk coverage` prints them in JSON."""
+        return {
+            "total": self.total,
+            "parsed": self.parsed,
+            "alphabet": self.alphabet,
+            "failures": [_failure_as_json(failure) for failure in self.failures],
+        }
+
+
+def _failure_as_json(failure: Unparsed) -> dict[str, object]:
+    word = failure.word
+    fields: dict[str, object] = {
+        "word": word.text,
+        "phones": " ".join(word.labels),
+        "reason": failure.reason,
+        "cluster": failure.cluster,
+        "file": str(word.file),
+    }
+    if word.line:
+        fields["line"] = word.line
+    else:
+        fields["time"] = word.time
+    return fields
 
 
 def coverage(
@@ -83,25 +104,28 @@ def coverage(
     *,
     note: Note = warnings.warn,
 ) -> Coverage:
-    """Which words of a lexicon, a TextGrid or a folder of TextGrids the spec parses.
+    """Find which words of a lexicon, a file of aligned labels or a folder of them the spec parses.
 
-    A spec with no constituents, as from `import_spec`, is only asked whether it knows their phones.
+    A word with an unknown label counts as a failure. If the spec has no constituents, as one from
+    `import_spec` has none, that is the only kind of failure. Raises SylkError for a source that
+    cannot be read, or that no alphabet of the spec fits.
     """
     spec = load(spec)
     options = DataOptions(alphabet=alphabet, tiers=tiers, note=note)
     transcripts = open_labelled(spec, Path(source), options)
-    found = Coverage(transcripts.alphabet.name)
+    counts = Coverage(transcripts.alphabet.name)
     if spec.network.spoken:
         parser = WordParser(spec, transcripts.alphabet)
         for word in transcripts.source.words():
-            found.count(word, parser.parse(word.labels))
-        return found
+            counts.count(word, parser.parse(word.labels))
+        return counts
     note("the spec has no syllable yet, so a word counts as parsed if its phones are known")
     for word in transcripts.source.words():
-        found.total += 1
-        if unknown := next(filter(transcripts.unknown.__contains__, word.labels), None):
-            found.failures.append(Unparsed(word.at_label(unknown), UNKNOWN_LABEL, unknown))
-    return found
+        counts.total += 1
+        unknown = next((label for label in word.labels if label in transcripts.unknown), None)
+        if unknown:
+            counts.failures.append(Unparsed(word.at_label(unknown), UNKNOWN_LABEL, unknown))
+    return counts
 
 
 def syllabify(
@@ -115,41 +139,46 @@ def syllabify(
     progress: Progress = no_progress,
     note: Note = warnings.warn,
 ) -> Coverage:
-    """Write the source again with its syllables, to a file, a folder or a function.
+    """Write a copy of the source with its syllables marked, to a file, a folder or a function.
 
-    A word that does not parse is kept and marked. Without `overwrite`, only an unchanged output of
-    this call is replaced.
+    A lexicon gains dots between syllables. Aligned labels become TextGrids, with a tier for the
+    syllables and one for each plane. A word that does not parse is kept and marked, but an unknown
+    label raises SylkError. Without `overwrite`, only an unchanged output of this call is replaced.
     """
-    spec, source = load(spec), Path(source)
+    spec = load(spec)
+    source = Path(source)
     options = DataOptions(alphabet=alphabet, tiers=tiers, note=note)
     output = output if callable(output) else Path(output)
     transcripts = open_labelled(spec, source, options, skip=None if callable(output) else output)
     transcripts.require_known_labels()
-    parser, found = WordParser(spec, transcripts.alphabet), Coverage(transcripts.alphabet.name)
-    read = transcripts.source
-    if isinstance(read, Lexicon):
+    parser = WordParser(spec, transcripts.alphabet)
+    counts = Coverage(transcripts.alphabet.name)
+    corpus = transcripts.source
+    if isinstance(corpus, Lexicon):
         if not callable(output):
             path = output / source.name if output.is_dir() else output
             output = OutputFile(path, "lexicon", overwrite=overwrite, inputs=[source]).write
-        output(_marked_lexicon(read, parser, found))
-        return found
-    assert isinstance(read, Grids)
+        output(_marked_lexicon(corpus, parser, counts))
+        return counts
+    assert isinstance(corpus, Grids)
     writers = writers_for_each(
-        [read.name(utterance, ".TextGrid") for utterance in read.utterances],
+        [corpus.name(utterance, ".TextGrid") for utterance in corpus.utterances],
         output,
         "syllable tiers",
         from_folder=source.is_dir(),
         overwrite=overwrite,
-        inputs={*map(read.file, read.utterances)},
+        inputs={corpus.file(utterance) for utterance in corpus.utterances},
     )
     with progress("Syllabifying", len(writers)) as step:
-        for utterance, write in zip(read.utterances, writers, strict=True):
-            write(textgrid.dumps(_marked_grid(read, utterance, spec, parser, found)))
+        for utterance, write in zip(corpus.utterances, writers, strict=True):
+            grid = _marked_grid(corpus, utterance, spec, parser, counts)
+            write(textgrid.dumps(grid))
             step()
-    return found
+    return counts
 
 
-def _marked_lexicon(lexicon: Lexicon, parser: WordParser, found: Coverage) -> str:
+def _marked_lexicon(lexicon: Lexicon, parser: WordParser, counts: Coverage) -> str:
+    """The lexicon's text with dots between syllables. Each word is added to `counts`."""
     rows = []
     for number, line in enumerate(lexicon.lines, 1):
         if not line.labels:
@@ -158,68 +187,81 @@ def _marked_lexicon(lexicon: Lexicon, parser: WordParser, found: Coverage) -> st
         parse = parser.parse(line.labels)
         row = line.with_phones(parser.marked(parse, SYLLABLE_MARK))
         if parse.failure:
-            found.count(LabelledWord(line.word, line.labels, lexicon.path, number), parse)
-            comment = " # does not parse: {} {}".format(*parse.failure)
+            counts.count(LabelledWord(line.word, line.labels, lexicon.path, number), parse)
+            reason, cluster = parse.failure
+            comment = f" # does not parse: {reason} {cluster}"
             if comment not in line.tail:
                 row += comment
-        else:
-            found.total += parse.is_word
+        elif parse.is_word:
+            counts.total += 1  # `count` would need a LabelledWord, which is slow to make
         rows.append(row)
     return lines(rows)
 
 
 def _marked_grid(
-    grids: Grids, utterance: Utterance, spec: Spec, parser: WordParser, found: Coverage
+    grids: Grids, utterance: Utterance, spec: Spec, parser: WordParser, counts: Coverage
 ) -> textgrid.TextGrid:
+    """The utterance's TextGrid with the new tiers at its end. Each word is added to `counts`."""
     grid, words = grids.read(utterance)
-    tiers: dict[str | None, list[Interval]] = {name: [] for name in [None, *spec.network.planes]}
+    planes = [*spec.network.planes]
+    intervals_by_plane: dict[str | None, list[Interval]] = {plane: [] for plane in [None, *planes]}
     for word, stretch in words:
         parse = parser.parse(word.labels)
-        found.count(word, parse)
+        counts.count(word, parse)
         times = sound_times(parse, stretch)
-        for tier, start, end, text in _spans(parse, spec, parser):
-            tiers[tier].append(Interval(times[start][0], times[end - 1][1], text))
-    names = unique_names(
-        [*(tier.name for tier in grid.tiers), *(t or SYLLABLE_TIER for t in tiers)]
-    )
-    added = [
+        for plane, start, end, text in _spans(parse, spec, parser):
+            intervals_by_plane[plane].append(Interval(times[start][0], times[end - 1][1], text))
+    old_names = [tier.name for tier in grid.tiers]
+    new_names = unique_names([*old_names, SYLLABLE_TIER, *planes])[len(old_names) :]
+    new_tiers = [
         textgrid.filled_tier(name, grid, intervals)
-        for name, intervals in zip(names[len(grid.tiers) :], tiers.values(), strict=True)
+        for name, intervals in zip(new_names, intervals_by_plane.values(), strict=True)
     ]
-    return evolve(grid, tiers=grid.tiers + added)
+    return evolve(grid, tiers=grid.tiers + new_tiers)
 
 
 def sound_times(parse: Parse, stretch: Stretch) -> list[tuple[float, float]]:
-    """When each sound starts and ends. The phones of one label share its time equally."""
+    """The start and end of each sound of a word, in seconds.
+
+    The sounds of one label share its time equally. A label that gives no sound, such as a mark on
+    its own, lends its time to the sound after it, or at the end of the word to the last.
+    """
     intervals = stretch.intervals
     if parse.reading.extents is None:
         return [interval[:2] for interval in intervals]
     times: list[tuple[float, float]] = []
-    for _, run in groupby(parse.reading.extents, key=lambda extent: extent[0]):
-        extents = list(run)
-        # A label that is passed over, or a mark on its own, goes with the sound after it.
-        start, end = (
-            times[-1][1] if times else intervals[0].start,
-            intervals[extents[-1][1] - 1].end,
-        )
-        cuts = [start + (end - start) * n / len(extents) for n in range(len(extents))]
-        times += pairwise([*cuts, end])
-    return [*times[:-1], (times[-1][0], intervals[-1].end)] if times else []
+    start = intervals[0].start
+    for _, of_one_label in groupby(parse.reading.extents, key=lambda extent: extent[0]):
+        extents = list(of_one_label)
+        last_label = extents[-1][1] - 1
+        end = intervals[last_label].end
+        starts = [start + (end - start) * at / len(extents) for at in range(len(extents))]
+        times += pairwise([*starts, end])
+        start = end
+    if times:
+        times[-1] = (times[-1][0], intervals[-1].end)
+    return times
 
 
 def _spans(
     parse: Parse, spec: Spec, parser: WordParser
 ) -> Iterator[tuple[str | None, int, int, str]]:
-    """Each interval to add: its plane (None for the syllable), its sounds and its text."""
-    for start, end in pairwise([0, *parse.ends]):
-        if end not in parse.others:
-            yield None, start, end, parser.written(parse, start, end)
-            at = start
-            for plane, member in parser.parts(parse, start, end).items():
-                if member and spec.network.planes[plane].prosody:
-                    yield plane, start, end, member[0]
-                elif member:
-                    yield plane, at, at + len(member), parser.written(parse, at, at + len(member))
-                    at += len(member)
-        elif parse.others[end]:
-            yield None, start, end, f"{UNPARSED} {parser.written(parse, start, end)}"
+    """Each interval to add: its plane (None for the syllable), its range of sounds and its text."""
+    for start, end, parts, is_pause in parser.pieces(parse):
+        if is_pause:
+            continue
+        text = parser.written(parse, start, end)
+        if parts is None:
+            yield None, start, end, f"{UNPARSED} {text}"
+            continue
+        yield None, start, end, text
+        part_start = start
+        for plane, member in parts.items():
+            if not member:
+                continue
+            if spec.network.planes[plane].prosody:
+                yield plane, start, end, member[0]
+            else:
+                part_end = part_start + len(member)
+                yield plane, part_start, part_end, parser.written(parse, part_start, part_end)
+                part_start = part_end

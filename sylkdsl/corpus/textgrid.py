@@ -2,6 +2,10 @@
 
 Praat reads both the same way: it takes the numbers, quoted strings and `<flags>` that stand on
 their own, and passes over every other word. Times are kept exactly, and gaps stay gaps.
+
+>>> tier = filled_tier("phones", TextGrid(0.0, 1.0, []), [Interval(0.25, 1.0, "a")])
+>>> parse(dumps(TextGrid(0.0, 1.0, [tier])), "a.TextGrid").tiers[0].items
+[Interval(start=0.0, end=0.25, text=''), Interval(start=0.25, end=1.0, text='a')]
 """
 
 import re
@@ -16,13 +20,24 @@ from sylkdsl.support.errors import SylkError
 from sylkdsl.support.files import decode
 from sylkdsl.support.wording import counted
 
-_VALUE = re.compile(r'(?:\s++|![^\n]*+|[^\s"<\d+.-]\S*+)*+("(?:[^"]++|"")*+"|\S++|$)')
+_VALUE = re.compile(
+    r'(?:\s++|![^\n]*+|[^\s"<\d+.-]\S*+)*+'  # skip spaces, comments and words such as `xmin =`
+    r'("(?:[^"]++|"")*+"|\S++|$)'  # take a quoted string, a number or a flag, or the end
+)
+_TEXT_HEADER = re.compile(r'[^"]{0,100}"ooTextFile[^"]*"[^"]*"TextGrid"')
 _TIER_CLASSES = "IntervalTier", "TextTier"
 _BINARY = b"ooBinaryFile"
+_SIGNATURES = b"ooTextFile", _BINARY, b"Praat chronological"
+_SIGNATURE_WITHIN_BYTES = 200
+"""Enough for the first line of a file in UTF-32."""
+_MAX_SIZE_DIGITS = 12
+"""No file holds so many items, and the limit keeps `int` from failing on a longer number."""
 _SAVE_AS_TEXT = "In Praat, use Save > Save as text file"
 
 
 class Interval(NamedTuple):
+    """A label, with its start and end in seconds."""
+
     start: float
     end: float
     text: str
@@ -30,6 +45,8 @@ class Interval(NamedTuple):
 
 @frozen
 class Tier:
+    """A tier of intervals or of points, in order of time. Times are in seconds."""
+
     name: str
     start: float
     end: float
@@ -40,6 +57,8 @@ class Tier:
 
 @frozen
 class TextGrid:
+    """Tiers, and the time that they span, in seconds."""
+
     start: float
     end: float
     tiers: list[Tier]
@@ -47,25 +66,30 @@ class TextGrid:
 
 def is_textgrid(data: bytes) -> bool:
     """Whether a file starts as one of Praat's does, in any encoding."""
-    start = data[:200].replace(b"\0", b"")
-    return any(sign in start for sign in (b"ooTextFile", _BINARY, b"Praat chronological"))
+    start = data[:_SIGNATURE_WITHIN_BYTES].replace(b"\0", b"")
+    return any(signature in start for signature in _SIGNATURES)
 
 
 def from_bytes(data: bytes, name: str) -> TextGrid:
-    """As `parse`, from the content of a file."""
+    """Decode the content of the file `name`, and `parse` it. A binary TextGrid raises SylkError."""
     if data.startswith(_BINARY):
         raise SylkError(f"{name} is one of Praat's binary files. {_SAVE_AS_TEXT}")
     return parse(decode(data, name), name)
 
 
 def parse(text: str, name: str) -> TextGrid:
-    """Raises SylkError with the line, the tier and the cause of the first fault."""
-    if not re.match(r'[^"]{0,100}"ooTextFile[^"]*"[^"]*"TextGrid"', text):
+    """Read the text of a TextGrid, long or short, from the file `name`.
+
+    Raises SylkError with the line, the tier and the cause of the first fault.
+    """
+    if not _TEXT_HEADER.match(text):
         raise SylkError(f"{name} is not a TextGrid. {_SAVE_AS_TEXT}")
-    return _Parser(text, name).grid()
+    return _TextGridParser(text, name).grid()
 
 
-class _Parser:
+class _TextGridParser:
+    """Takes the values of a TextGrid one by one, in the order in which Praat writes them."""
+
     def __init__(self, text: str, name: str) -> None:
         self._text = text
         self._name = name
@@ -74,7 +98,9 @@ class _Parser:
         self._tier: str | None = None
 
     def grid(self) -> TextGrid:
-        start, end = self._time(), self._time()
+        """Read the whole text. It can be called only once."""
+        start = self._time()
+        end = self._time()
         count = 0 if self._take() == "<absent>" else self._size()
         tiers = [self._next_tier() for _ in range(count)]
         self._tier = None
@@ -85,13 +111,22 @@ class _Parser:
 
     def _next_tier(self) -> Tier:
         self._tier = None
-        kind, name = self._string(), self._string()
+        kind = self._string()
+        name = self._string()
         self._tier = name
         if kind not in _TIER_CLASSES:
             self._fail(f"its class `{kind:.40}` is unknown")
         has_points = kind == "TextTier"
-        start, end, size = self._time(), self._time(), self._size()
-        stated = f"the {counted(size, 'point' if has_points else 'interval')} that its size says"
+        start = self._time()
+        end = self._time()
+        items = self._items(has_points)
+        return Tier(name, start, end, sorted(items, key=lambda item: item.start), has_points)
+
+    def _items(self, has_points: bool) -> list[Interval]:
+        """A tier's size, and then exactly that many intervals or points."""
+        size = self._size()
+        noun = "point" if has_points else "interval"
+        stated = f"the {counted(size, noun)} that its size says"
         items: list[Interval] = []
         for _ in range(size):
             if self._peek()[1:-1] in _TIER_CLASSES:
@@ -105,7 +140,7 @@ class _Parser:
         if self._peek()[:1] not in ('"', ""):
             self._take()
             self._fail(f"it has more than {stated}")
-        return Tier(name, start, end, sorted(items, key=lambda item: item.start), has_points)
+        return items
 
     def _peek(self) -> str:
         """The next value, which is empty at the end of the text."""
@@ -127,7 +162,8 @@ class _Parser:
     def _time(self) -> float:
         value = self._take()
         try:
-            if isfinite(time := float(value)):
+            time = float(value)
+            if isfinite(time):
                 return time
         except ValueError:
             pass
@@ -135,21 +171,25 @@ class _Parser:
 
     def _size(self) -> int:
         value = self._take()
-        if not value.isdecimal() or len(value) > 12:
+        if not value.isdecimal() or len(value) > _MAX_SIZE_DIGITS:
             self._fail(f"expected a size, but found {value!r:.40}")
         return int(value)
 
     def _fail(self, cause: str) -> NoReturn:
-        """At the value that was taken last."""
-        *_, found = islice(_VALUE.finditer(self._text), self._taken)
-        line = self._text.count("\n", 0, found.start(1)) + 1
+        """Raise SylkError at the line of the value that was taken last."""
+        *_, last_match = islice(_VALUE.finditer(self._text), self._taken)
+        line = self._text.count("\n", 0, last_match.start(1)) + 1
         place = "" if self._tier is None else f"in the tier `{self._tier:.40}`, "
         raise SylkError(f"{self._name}:{line}: this is not a whole TextGrid: {place}{cause}")
 
 
 def filled_tier(name: str, grid: TextGrid, labelled: list[Interval]) -> Tier:
-    """A tier as Praat expects one, with empty intervals between the labelled ones."""
-    items, reached = [], grid.start
+    """An interval tier that spans the grid, with empty intervals in the gaps, as Praat expects.
+
+    `labelled` must be in order of time. If it runs past the end of the grid, so does the tier.
+    """
+    items = []
+    reached = grid.start
     for interval in labelled:
         if interval.start > reached:
             items.append(Interval(reached, interval.start, ""))
@@ -188,20 +228,18 @@ _POINT = """        points [{0}]:
 
 
 def dumps(grid: TextGrid) -> str:
-    """The long format."""
+    """The text of a TextGrid in Praat's long format. `parse` reads every time back exactly."""
     rows = [_HEADER.format(grid.start, grid.end, len(grid.tiers))]
-    # Most times stand in several tiers, and writing a float is the dearest step here.
-    written = cache(str)
+    # Most times stand in several tiers, and writing a float is the slowest step here.
+    time_text = cache(str)
     for number, tier in enumerate(grid.tiers, 1):
-        kind, items, form = (
-            ("TextTier", "points", _POINT)
-            if tier.points
-            else ("IntervalTier", "intervals", _INTERVAL)
-        )
+        kind = "TextTier" if tier.points else "IntervalTier"
+        noun = "points" if tier.points else "intervals"
+        template = _POINT if tier.points else _INTERVAL
         name = tier.name.replace('"', '""')
-        rows.append(_TIER.format(number, kind, name, tier.start, tier.end, items, len(tier.items)))
+        rows.append(_TIER.format(number, kind, name, tier.start, tier.end, noun, len(tier.items)))
         rows += [
-            form.format(at, written(start), written(end), text.replace('"', '""'))
+            template.format(at, time_text(start), time_text(end), text.replace('"', '""'))
             for at, (start, end, text) in enumerate(tier.items, 1)
         ]
     return "".join(rows)

@@ -14,7 +14,8 @@ z.ʐ zcʑ zhʒ ?gʔ 9eʕ O.ʘ bcʙ G^ʛ hcʜ jcʝ lcʟ ?-ʡ 9-ʢ tsʦ tSʧ ^hʰ 
 T^◌̝ Tv◌̞ +v◌̟ -v◌̠ :v◌̤ 0v◌̥ |v◌̩ Nv◌̪ nv◌̯ ~v◌̰ ~<◌̴ 3v◌̹ Uv◌̺ Dv◌̻ li◌͡ beβ bfβ teθ tfθ cfχ
 ciχ ^mᵐ ^Nᵑ ^Mᵚ ^fᶠ ^Yᶣ ^Gᶭ _u‿ ^nⁿ ^|↑ _|↓ O|∅
 """
-SYMBOLS = {f"\\{entry[:2]}": entry[-1] for entry in _TABLE.split()}
+SYMBOLS = frozendict({f"\\{entry[:2]}": entry[-1] for entry in _TABLE.split()})
+"""The character for each trigraph, which is written with its backslash."""
 _TRIGRAPH = re.compile("|".join(map(re.escape, SYMBOLS)))
 
 
@@ -24,4 +25,4 @@ def to_unicode(label: str) -> str:
     >>> to_unicode(r"t\li\sh\^h")
     't͡ʃʰ'
     """
-    return _TRIGRAPH.sub(lambda found: SYMBOLS[found[0]], label)
+    return _TRIGRAPH.sub(lambda match: SYMBOLS[match[0]], label)

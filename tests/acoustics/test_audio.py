@@ -9,6 +9,7 @@ import soundfile
 
 import sylkdsl
 from sylkdsl.acoustics.audio import read_header, read_sound
+from sylkdsl.corpus.recordings import find_recordings
 from tests.conftest import CASES
 from tests.helpers.speech import FROGS
 
@@ -16,7 +17,7 @@ SPEECH = soundfile.read(FROGS)[0]
 HUM = np.sin(np.arange(len(SPEECH)) / 20) / 10
 
 
-def heard(sylk, *flags):
+def best_syllables(sylk, *flags):
     lines = sylk("classify", "english", *flags, "--json").stdout.splitlines()
     return [json.loads(line)["best"][0]["parts"] for line in lines]
 
@@ -30,8 +31,14 @@ def test_channels_that_disagree_are_not_mixed(sylk, other, cause):
     soundfile.write("a.wav", np.column_stack([other, SPEECH]), 16_000, "FLOAT")
     refusal = sylk("classify", "english", "a.wav", status=1).stderr
     assert f"{cause}. Choose one with --channel" in refusal
-    assert heard(sylk, "a.wav", "--channel", 2) == heard(sylk, FROGS)
+    assert best_syllables(sylk, "a.wav", "--channel", 2) == best_syllables(sylk, FROGS)
     assert "no channel 3" in sylk("classify", "english", "a.wav", "--channel", 3, status=1).stderr
+
+
+def test_the_library_names_its_argument_for_the_channel(tmp_path):
+    soundfile.write(tmp_path / "a.wav", np.column_stack([-SPEECH, SPEECH]), 16_000, "FLOAT")
+    with pytest.raises(sylkdsl.SylkError, match="Choose one with `channel`"):
+        find_recordings(tmp_path / "a.wav")
 
 
 def test_speakers_who_take_long_turns_are_told_apart(sylk):
@@ -44,7 +51,7 @@ def test_speakers_who_take_long_turns_are_told_apart(sylk):
 @pytest.mark.parametrize("gain", [0, 0.3, 1])
 def test_channels_that_agree_are_mixed(sylk, gain):
     soundfile.write("a.wav", np.column_stack([SPEECH, gain * SPEECH]), 16_000, "FLOAT")
-    assert heard(sylk, "a.wav") == heard(sylk, FROGS)
+    assert best_syllables(sylk, "a.wav") == best_syllables(sylk, FROGS)
 
 
 def test_a_flac_from_a_pipe_is_read_whole(sylk):
@@ -60,13 +67,14 @@ def test_minutes_of_sound_that_cannot_be_sought(tmp_path, subtype):
     soundfile.write(path, np.resize(SPEECH, 16_000 * 70), 16_000, subtype)
     whole = soundfile.read(path, 16_000 * 70, dtype="float32")[0]
     assert np.array_equal(read_sound(path, 65, 70), whole[16_000 * 65 :])
-    assert [*sylkdsl.Classifier("english").classify(path)][-1].time > 69
+    *_, last = sylkdsl.Classifier("english").classify(path)
+    assert last.time > 69
 
 
 @pytest.mark.parametrize("form", ["MP3", "NIST", "RF64", "W64"])
 def test_half_a_file_is_refused(sylk, form):
     soundfile.write("a.wav", SPEECH, 16_000, format=form)
-    assert len(heard(sylk, "a.wav")) == len(heard(sylk, FROGS))
+    assert len(best_syllables(sylk, "a.wav")) == len(best_syllables(sylk, FROGS))
     content = Path("a.wav").read_bytes()
     Path("a.wav").write_bytes(content[: len(content) // 2])
     assert "cut short" in sylk("classify", "english", "a.wav", status=1).stderr

@@ -29,7 +29,8 @@ def encode(sound, encoder):
 @pytest.fixture
 def untrained(peer, tmp_path):
     """A tiny encoder with random weights, in a folder."""
-    torch, transformers = peer("torch"), peer("transformers")
+    torch = peer("torch")
+    transformers = peer("transformers")
 
     def make(kind):
         family, settings = KINDS[kind]
@@ -39,8 +40,8 @@ def untrained(peer, tmp_path):
         extractor = getattr(
             transformers, f"{family.replace('Hubert', 'Wav2Vec2')}FeatureExtractor"
         )()
-        for each in model, extractor:
-            each.save_pretrained(tmp_path / kind)
+        model.save_pretrained(tmp_path / kind)
+        extractor.save_pretrained(tmp_path / kind)
         return str(tmp_path / kind), model.encoder if kind == "whisper" else model, extractor
 
     return make
@@ -141,13 +142,13 @@ def test_a_name_that_moves_on_the_hub_still_gives_the_revision_that_was_stored(
     untrained, monkeypatch
 ):
     commits = {name: untrained(name)[0] for name in ("wav2vec2", "hubert")}
-    main = ["wav2vec2"]
     monkeypatch.setattr(
-        encoders, "_downloaded", lambda _, revision: Path(commits[revision or main[0]])
+        encoders, "snapshot_download", lambda _, revision, **options: commits[revision or "hubert"]
     )
-    trained_with = encoders.find_checkpoint("someone/encoder")
-    main[0] = "hubert"
-    assert encoders.find_checkpoint("someone/encoder") != trained_with
+    trained_with = encoders.find_checkpoint(commits["wav2vec2"])._replace(revision="wav2vec2")
+    newest = encoders.find_checkpoint("someone/encoder")
+    assert newest.revision == "hubert"
+    assert newest.sha256 != trained_with.sha256
     assert encoders.find_checkpoint("someone/encoder", trained_with) == trained_with
 
 

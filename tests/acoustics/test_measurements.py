@@ -18,7 +18,7 @@ def measure(process, samples, start=20, end=80):
         lambda: samples.astype(np.float32), lambda _, compute: compute(), Instruments(CURRENT, {})
     )
     placement = Placement({"peak": np.array([[start, end]], float)}, np.array([[10.0, 30.0]]))
-    return np.hstack([sound.measure(each, placement)[0] for each in spec.processes["p"]])
+    return np.hstack([sound.measure(call, placement)[0] for call in spec.processes["p"]])
 
 
 @pytest.fixture(scope="module")
@@ -61,9 +61,9 @@ def test_a_rising_tone_gives_its_pitch_part_by_part():
     rising = np.sin(2 * np.pi * (100 * TIMES + 50 * TIMES**2))  # 100 Hz + 100 Hz a second
     assert measure("pitch(over: peak, parts: 3)", rising) == pytest.approx([130, 150, 170], abs=1)
     assert measure("pitch(over: before(peak, 100))", rising) == pytest.approx([115], abs=1)
-    level, slope = measure("pitch(over: peak, curve: 2)", rising)
+    level, first_cosine = measure("pitch(over: peak, curve: 2)", rising)
     assert level == pytest.approx(150 * 8**0.5, rel=0.01)
-    assert slope < 0  # the first cosine falls
+    assert first_cosine < 0  # that cosine falls, and the tone rises
 
 
 def test_noise_has_no_pitch_and_a_flat_spectrum():
@@ -83,7 +83,8 @@ def test_durations_and_spacing_are_log_seconds():
 
 def test_cepstra_do_not_depend_on_the_level():
     noise = np.random.default_rng(0).normal(size=16_000).astype(np.float32)
-    quiet, loud = (spectra.log_mel(each, CURRENT.spectrum) for each in (noise / 1000, noise))
+    quiet = spectra.log_mel(noise / 1000, CURRENT.spectrum)
+    loud = spectra.log_mel(noise, CURRENT.spectrum)
     assert quiet == pytest.approx(loud, abs=1e-3)
 
 

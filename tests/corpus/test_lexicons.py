@@ -55,7 +55,7 @@ def test_a_line_may_have_tabs_between_its_phones(tmp_path):
 def test_a_probability_is_no_part_of_the_word(tmp_path):
     (tmp_path / "words").write_text("'m 1.0\tM\nweb 2.0\tW B\n")
     failures = sylkdsl.coverage("english", tmp_path / "words").failures
-    assert [(each.word.text, each.word.labels) for each in failures] == [
+    assert [(failure.word.text, failure.word.labels) for failure in failures] == [
         ("'m", ["M"]),
         ("web 2.0", ["W", "B"]),
     ]
@@ -110,4 +110,4 @@ def test_imported_groups_show_which_phones_they_lack(sylk, empty):
     Path("groups.yaml").write_text((LEXICONS / "groups.yaml").read_text() + empty)
     sylk("import", "groups.yaml", "-o", "my.sylk")
     found = json.loads(sylk("coverage", "my.sylk", LEXICONS / "groups.dict", "--json").stdout)
-    assert [(each["word"], each["cluster"]) for each in found["failures"]] == [("ka", "k")]
+    assert [(row["word"], row["cluster"]) for row in found["failures"]] == [("ka", "k")]
