@@ -142,7 +142,7 @@ class FrontEnd:
     first_pass: FirstPassSettings
 
     def require_supported(self, name: str) -> None:
-        """Raise SylkError unless both rates are the fixed ones. `name` is the file that has them."""
+        """Raise SylkError, which names the file `name`, unless both rates are the fixed ones."""
         if (self.rate, self.frame_rate) != (RATE, FRAME_RATE):
             raise SylkError(
                 f"{name} was measured at {self.rate} Hz and {self.frame_rate} frames a second, and "
