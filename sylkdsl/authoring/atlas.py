@@ -1,8 +1,7 @@
-"""What an atlas shows: a spec's model, where its nodes were declared, and how often they occur."""
+"""What an atlas shows: a spec, where its nodes were declared, and how often they occur."""
 
 from collections import Counter, defaultdict
 from collections.abc import Mapping
-from itertools import pairwise
 from pathlib import Path
 from typing import TYPE_CHECKING, NamedTuple
 
@@ -17,69 +16,100 @@ from sylkdsl.spec.inventory import String
 from sylkdsl.spec.spec import Spec
 from sylkdsl.support.diagnostics import Span
 
+# A lazy import would not put this off, since a NamedTuple evaluates its annotations.
 if TYPE_CHECKING:
     from sylkdsl.classifier.model import Model
 
-_EXAMPLES = 3
+EXAMPLES_PER_MEMBER = 3
+"""How many words are kept as examples of each member. A judgement, not measured."""
 
 
 class Extras(NamedTuple):
+    """The optional inputs of an atlas, beside its spec."""
+
     data: Path | None = None
-    """A lexicon, or aligned labels."""
+    """A lexicon or aligned labels, for counts and example words."""
     model: Model | None = None
+    """A trained model, for its confusions."""
     options: DataOptions = DEFAULTS
+    """How to read `data`."""
 
 
 @define
 class Usage:
-    syllables: Counter[tuple[tuple[str, String], ...]] = Factory(Counter)
-    """Each is its planes' members."""
-    members: dict[str, Counter[String]] = Factory(lambda: defaultdict(Counter))
-    examples: dict[tuple[str, String], list[str]] = Factory(lambda: defaultdict(list))
+    """How often the syllables and members of a spec occur in some data."""
 
-    def pairs(self, first: str, second: str) -> Counter[tuple[String | None, String | None]]:
-        found = Counter[tuple[String | None, String | None]]()
+    syllables: Counter[tuple[tuple[str, String], ...]] = Factory(Counter)
+    """Each syllable is given as pairs of a plane and its member."""
+    members: dict[str, Counter[String]] = Factory(lambda: defaultdict(Counter))
+    """The counts of each plane's members."""
+    examples: dict[tuple[str, String], list[str]] = Factory(lambda: defaultdict(list))
+    """By plane and member, the first few words that hold it."""
+
+    def pairs(self, first: str, second: str) -> Counter[tuple[String, String]]:
+        """Count the members of two planes that share a syllable, in those that have both planes."""
+        counts = Counter[tuple[String, String]]()
         for syllable, count in self.syllables.items():
-            found[(parts := dict(syllable)).get(first), parts.get(second)] += count
-        return found
+            members = dict(syllable)
+            if first in members and second in members:
+                counts[members[first], members[second]] += count
+        return counts
 
 
 class Atlas(NamedTuple):
+    """Everything that the atlas page is drawn from."""
+
     title: str
     spec: Spec
     origins: Mapping[tuple[str, int], Span]
-    """Where each node of each site was declared."""
+    """Where each node was declared, by its site's name and the bit set of its members."""
     usage: Usage | None = None
     model: Model | None = None
 
 
 def atlas(spec: str | Path, extras: Extras) -> Atlas:
+    """Compile a spec file or a bundled spec, and gather its atlas. Raises SpecError if invalid."""
     files = SpecFiles()
-    return atlas_of(analyse(files.open(spec), files), Path(spec).stem, extras)
+    analysis = analyse(files.open(spec), files)
+    return atlas_of(analysis, Path(spec).stem, extras)
 
 
 def atlas_of(analysis: Analysis, title: str, extras: Extras) -> Atlas:
-    spec, origins = analysis.checked.require(), dict[tuple[str, int], Span]()
-    for site in analysis.scope.shape.sites if analysis.scope else ():
+    """Gather the atlas of a spec that is already analysed. Raises SpecError if it has errors."""
+    spec = analysis.checked.require()
+    usage = _count_usage(spec, extras.data, extras.options) if extras.data else None
+    return Atlas(title, spec, _node_origins(analysis), usage, extras.model)
+
+
+def _node_origins(analysis: Analysis) -> dict[tuple[str, int], Span]:
+    if not analysis.scope:
+        return {}
+    origins = {}
+    for site in analysis.scope.shape.sites:
         if site.graph and site.declaration:
-            origins |= {(site.name, node): span for node, span in site.graph.origins().items()}
+            for node, span in site.graph.origins().items():
+                origins[site.name, node] = span
             origins[site.name, site.graph.whole] = site.declaration.name.span
-    usage = _usage(spec, extras.data, extras.options) if extras.data else None
-    return Atlas(title, spec, origins, usage, extras.model)
+    return origins
 
 
-def _usage(spec: Spec, data: Path, options: DataOptions) -> Usage:
-    transcripts, usage = open_labelled(spec, data, options), Usage()
-    parser, failures = WordParser(spec, transcripts.alphabet), 0
+def _count_usage(spec: Spec, data: Path, options: DataOptions) -> Usage:
+    transcripts = open_labelled(spec, data, options)
+    parser = WordParser(spec, transcripts.alphabet)
+    usage = Usage()
+    failures = 0
     for word in transcripts.source.words():
         parse = parser.parse(word.labels)
-        failures += parse.failure is not None
-        for start, end in (
-            pair for pair in pairwise([0, *parse.ends]) if pair[1] not in parse.others
-        ):
-            usage.syllables[parts := tuple(parser.parts(parse, start, end).items())] += 1
-            for examples in map(usage.examples.__getitem__, parts):
-                if word.text and len(examples) < _EXAMPLES and word.text not in examples:
+        if parse.failure is not None:
+            failures += 1
+        for piece in parser.pieces(parse):
+            if piece.parts is None:
+                continue
+            syllable = tuple(piece.parts.items())
+            usage.syllables[syllable] += 1
+            for plane_and_member in syllable:
+                examples = usage.examples[plane_and_member]
+                if word.text and len(examples) < EXAMPLES_PER_MEMBER and word.text not in examples:
                     examples.append(word.text)
     for syllable, count in usage.syllables.items():
         for plane, member in syllable:

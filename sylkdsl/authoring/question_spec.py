@@ -1,14 +1,17 @@
-"""A surveyed question file as a spec, with each class stated once."""
+"""An interpreted question file as a spec, with each class of phones stated once.
+
+A field is given by its index in the label's layout. Those in `layout.offsets` hold phones.
+"""
 
 import re
 from collections import defaultdict
-from collections.abc import Iterator
+from collections.abc import Collection, Iterator
 from itertools import product
 from os.path import commonprefix
 
 from sylkdsl.authoring.spec_writing import (
-    PAUSES,
     filled,
+    is_pause,
     natural_order,
     phone_lines,
     phone_set,
@@ -20,185 +23,269 @@ from sylkdsl.questions.audit.findings import Finding, finding
 from sylkdsl.questions.audit.interpretation import Asked, Interpretation, topic
 from sylkdsl.support.wording import unique_names
 
-Values = frozenset[str]
+type ValueSet = frozenset[str]
+type AskClause = tuple[str, str]
+"""What follows the fields in an `ask`: its verb, such as `about each`, and its object."""
+
+_MIN_REUSED_CLASS = 6
+"""A class of fewer phones is spelled out again in a larger one. A judgement, not measured."""
+_MIN_SCALE = 3
+"""The fewest values that are written as `up to {...}`. A judgement, not measured."""
 
 
 class SpecWriter:
-    def __init__(self, interpretation: Interpretation) -> None:
-        self._survey, self._layout = interpretation, interpretation.layout
-        self.findings: list[Finding] = []
-        self._simple: dict[int, dict[Values, Asked]] = defaultdict(dict)
-        self._numeric: dict[int, Asked] = {}
-        self._compound: list[Asked] = []
-        for asked in map(self._with_any_neighbour, interpretation.asked):
-            if asked.form and len(asked.home) == 1 and asked.home[0] not in self._layout.offsets:
-                self._numeric.setdefault(asked.home[0], asked)
-            elif len(asked.home) == 1 and asked.values and not asked.form:
-                self._simple[asked.home[0]].setdefault(asked.set, asked)
-            elif (
-                asked.home
-                and asked.values
-                and not asked.form
-                and asked.values == {*product(*_sides(asked))}
-            ):
-                self._compound.append(asked)
-            elif asked.home or asked.values:
-                message = "a spec cannot ask this, or no known value answers it"
-                self.findings.append(finding("left-out", asked.written, message))
-        self._names = unique_names(map(self._field_name, range(len(self._layout.seen))))
-        about_phones = [a for at in self._layout.offsets for a in self._simple.get(at, {}).values()]
-        latest_first = sorted(about_phones, key=lambda asked: -asked.written.line)
-        sets = {asked.set: asked for asked in latest_first if len(asked.set) > 1}
-        ordered = sorted(sets, key=lambda each: sets[each].written.line)
-        names = unique_names(plain_name(topic(sets[each].written.name)) for each in ordered)
-        self._classes = dict(zip(ordered, names, strict=True))
+    """Writes the spec that asks what the questions of a file were meant to ask."""
 
-    def _with_any_neighbour(self, asked: Asked) -> Asked:
-        """`*+*` asks whether there is a right neighbour, which is to ask about all the phones."""
-        for at, offset in self._layout.offsets.items():
-            delimiter = self._layout.delimiters[at + 1 if offset < 0 else at]
-            if offset and asked.written.patterns == [f"*{delimiter}*"]:
-                return asked._replace(home=(at,), values=frozenset(zip(self._survey.phones)))
+    def __init__(self, interpretation: Interpretation) -> None:
+        self.findings: list[Finding] = []
+        """One for each question that the spec leaves out."""
+        self._interpretation = interpretation
+        self._layout = interpretation.layout
+        self._simple: dict[int, dict[ValueSet, Asked]] = defaultdict(dict)
+        """The first question about each set of values of each field."""
+        self._numeric: dict[int, Asked] = {}
+        """The first question that takes each field as a number."""
+        self._compound: list[Asked] = []
+        """The questions about several fields at once."""
+        for asked in interpretation.asked:
+            self._add(self._expand_any_neighbour(asked))
+        fields = range(len(self._layout.seen))
+        self._field_names = unique_names(self._field_name(field) for field in fields)
+        self._class_names = self._name_classes()
+
+    def _expand_any_neighbour(self, asked: Asked) -> Asked:
+        """Turn `*+*`, which asks whether there is a right neighbour, into a list of all phones."""
+        for field, offset in self._layout.offsets.items():
+            inner_delimiter = self._layout.delimiters[field + 1 if offset < 0 else field]
+            if offset and asked.written.patterns == [f"*{inner_delimiter}*"]:
+                every_phone = frozenset((phone,) for phone in self._interpretation.phones)
+                return asked._replace(home=(field,), values=every_phone)
         return asked
 
-    def _field_name(self, at: int) -> str:
-        """What its questions' names share, or else its place."""
-        names = [asked.written.name for asked in self._simple.get(at, {}).values()]
-        if at in self._layout.offsets or not (names or at in self._numeric):
-            return self._layout.names[at]
-        stems = [re.split("[=<>]", name)[0] for name in names]
-        shared = commonprefix(stems)  # noqa: RUF071 - these are no paths
-        shared = shared if at not in self._numeric else self._numeric[at].written.name
-        name = plain_name(
-            shared if shared in stems or not stems else re.sub(r"[^\W_]*$", "", shared) or shared
-        )
-        return (
-            name if re.fullmatch(r"\w{3,}", name) and name != "unnamed" else self._layout.names[at]
-        )
+    def _add(self, asked: Asked) -> None:
+        """File a question as numeric, simple or compound, or report that it is left out."""
+        has_one_field = len(asked.home) == 1
+        lists_values = bool(asked.values) and not asked.form
+        if asked.form and has_one_field and asked.home[0] not in self._layout.offsets:
+            self._numeric.setdefault(asked.home[0], asked)
+        elif lists_values and has_one_field:
+            self._simple[asked.home[0]].setdefault(asked.set, asked)
+        elif lists_values and asked.home and _is_cross_product(asked):
+            self._compound.append(asked)
+        elif asked.home or asked.values:
+            message = "a spec cannot ask this, or no known value answers it"
+            self.findings.append(finding("left-out", asked.written, message))
+
+    def _field_name(self, field: int) -> str:
+        """Name a field by what its questions' names share, or else by its place in the label."""
+        by_place = self._layout.names[field]
+        if field in self._layout.offsets:
+            return by_place
+        questions = self._simple.get(field, {}).values()
+        stems = [re.split("[=<>]", asked.written.name)[0] for asked in questions]
+        if field in self._numeric:
+            shared = self._numeric[field].written.name
+        elif stems:
+            shared = commonprefix(stems)  # noqa: RUF071 - these are not paths
+        else:
+            return by_place
+        if stems and shared not in stems:
+            # The shared text may stop inside a word, and then that word is dropped.
+            shared = re.sub(r"[^\W_]*$", "", shared) or shared
+        name = plain_name(shared)
+        is_usable = re.fullmatch(r"\w{3,}", name) and name != "unnamed"
+        return name if is_usable else by_place
+
+    def _name_classes(self) -> dict[ValueSet, str]:
+        """Name each set of several phones after the first question about it, in file order."""
+        about_phones: list[Asked] = []
+        for field in self._layout.offsets:
+            about_phones += self._simple.get(field, {}).values()
+        # Going backwards, an earlier question replaces a later one about the same set.
+        about_phones.sort(key=lambda asked: -asked.written.line)
+        first_asked = {asked.set: asked.written for asked in about_phones if len(asked.set) > 1}
+        classes = sorted(first_asked, key=lambda members: first_asked[members].line)
+        names = unique_names(plain_name(topic(first_asked[members].name)) for members in classes)
+        return dict(zip(classes, names, strict=True))
 
     def lines(self) -> list[str]:
-        layout, phones = self._layout, self._survey.phones
-        phones = phones.union(*(each for at in layout.offsets for each in self._simple.get(at, ())))
-        template = "".join(
-            f"{d}{{{name}}}" for d, name in zip(layout.delimiters, self._names, strict=False)
-        )
-        declared = [
-            f"  {name} = {self._kind(at)}"
-            for at, name in enumerate(self._names)
-            if at not in layout.offsets
-        ]
-        label = f'label context = "{template}{layout.delimiters[-1]}"'
-        ending = f" with undefined: {layout.undefined}" * (layout.undefined != "x")
+        """Return the spec's lines: its phones, its classes, a label, and one set of questions."""
+        phones = set(self._interpretation.phones)
+        for field in self._layout.offsets:
+            phones.update(*self._simple.get(field, ()))
         return [
             *phone_lines(sorted(phones, key=natural_order)),
             "",
-            *(
-                row
-                for e, n in self._classes.items()
-                for row in wrapped(f"class {n} = {self._class(e)}")
-            ),
+            *self._class_lines(),
             "",
-            *([f"{label} {{", *declared, f"}}{ending}"] if declared else [label]),
+            *self._label_lines(),
             "",
             "questions context for context {",
-            *self._asks(frozenset(phones)),
+            *self._simple_lines(frozenset(phones)),
+            *self._numeric_lines(),
+            *self._compound_lines(),
             "}",
         ]
 
-    def _class(self, members: Values) -> str:
-        """As earlier classes and the phones that they lack, where that is shorter."""
-        parts, left = [], members
-        earlier = [*self._classes][: [*self._classes].index(members)]
-        for part in sorted((each for each in earlier if each < members), key=len, reverse=True):
-            if (
-                len(part) > 5
-                and part <= left
-                and len(self._classes[part]) < len(phone_set(part)) / 2
-            ):
-                parts.append(self._classes[part])
-                left -= part
-        return " | ".join(parts + [phone_set(sorted(left, key=natural_order))] * bool(left))
+    def _class_lines(self) -> Iterator[str]:
+        earlier: list[ValueSet] = []
+        for members, name in self._class_names.items():
+            yield from wrapped(f"class {name} = {self._class_pattern(members, earlier)}")
+            earlier.append(members)
 
-    def _kind(self, at: int) -> str:
-        values = self._survey.known[at] - {self._layout.undefined}
-        form = self._numeric[at].form if at in self._numeric else self._layout.forms[at]
-        if at in self._numeric or (
-            form in ("whole", "signed") and all(v.lstrip("-").isdigit() for v in values)
-        ):
-            return "number" if form == "whole" else f"number({form})"
-        odd = [f'"{value}"' for value in sorted(self._layout.seen[at]) if not value.isalnum()]
-        return f"text({', '.join(odd)})" if odd else "text"
+    def _class_pattern(self, members: ValueSet, earlier: list[ValueSet]) -> str:
+        """Write a class as earlier classes and the phones that they lack, where that is shorter."""
+        terms = []
+        remaining = members
+        subclasses = [other for other in earlier if other < members]
+        for subclass in sorted(subclasses, key=len, reverse=True):
+            if len(subclass) < _MIN_REUSED_CLASS or not subclass <= remaining:
+                continue
+            name = self._class_names[subclass]
+            if len(name) < len(phone_set(subclass)) / 2:
+                terms.append(name)
+                remaining -= subclass
+        if remaining:
+            terms.append(phone_set(sorted(remaining, key=natural_order)))
+        return " | ".join(terms)
 
-    def _asks(self, phones: Values) -> Iterator[str]:
-        """Fields that are asked the same share a line."""
-        askers: dict[tuple[str, str], list[str]] = defaultdict(list)
-        for at in sorted(self._simple):
-            asks = (
-                self._of_phones(at, phones) if at in self._layout.offsets else self._of_values(at)
-            )
-            for ask in asks:
-                askers[ask].append(self._names[at])
-        lines: dict[tuple[str, str], list[str]] = defaultdict(list)
-        for (verb, what), names in askers.items():
-            lines[", ".join(names), verb].append(what)
-        for (names_text, verb), whats in lines.items():
-            for what in [", ".join(whats)] if verb == "about" else whats:
-                yield from wrapped(f"  ask {names_text} {verb} {what}")
-        for line in filled("  ask ", [self._names[at] for at in self._numeric], ", "):
+    def _label_lines(self) -> list[str]:
+        layout = self._layout
+        template = ""
+        declarations = []
+        for field, name in enumerate(self._field_names):
+            template += layout.delimiters[field] + "{" + name + "}"
+            if field not in layout.offsets:
+                declarations.append(f"  {name} = {self._field_type(field)}")
+        heading = f'label context = "{template}{layout.delimiters[-1]}"'
+        if not declarations:
+            return [heading]
+        closing = "}"
+        if layout.undefined != "x":
+            closing += f" with undefined: {layout.undefined}"
+        return [heading + " {", *declarations, closing]
+
+    def _field_type(self, field: int) -> str:
+        if field in self._numeric:
+            return _number_type(self._numeric[field].form)
+        form = self._layout.forms[field]
+        values = self._interpretation.known[field] - {self._layout.undefined}
+        if form in ("whole", "signed") and all(value.lstrip("-").isdigit() for value in values):
+            return _number_type(form)
+        seen = sorted(self._layout.seen[field])
+        punctuated = [f'"{value}"' for value in seen if not value.isalnum()]
+        return f"text({', '.join(punctuated)})" if punctuated else "text"
+
+    def _simple_lines(self, phones: ValueSet) -> Iterator[str]:
+        """Yield the `ask` statements. Fields that are asked the same thing share one."""
+        fields_of: dict[AskClause, list[str]] = defaultdict(list)
+        for field in sorted(self._simple):
+            if field in self._layout.offsets:
+                clauses = self._phone_clauses(field, phones)
+            else:
+                clauses = self._value_clauses(field)
+            for clause in clauses:
+                fields_of[clause].append(self._field_names[field])
+
+        objects_of: dict[tuple[tuple[str, ...], str], list[str]] = defaultdict(list)
+        for (verb, asked_about), fields in fields_of.items():
+            objects_of[tuple(fields), verb].append(asked_about)
+        for (names, verb), objects in objects_of.items():
+            start = f"  ask {', '.join(names)} {verb}"
+            if verb == "about":  # the only verb that takes a list
+                yield from wrapped(f"{start} {', '.join(objects)}")
+            else:
+                for asked_about in objects:
+                    yield from wrapped(f"{start} {asked_about}")
+
+    def _numeric_lines(self) -> Iterator[str]:
+        names = [self._field_names[field] for field in self._numeric]
+        for line in filled("  ask ", names, ", "):
             yield f"{line} as a number"
+
+    def _compound_lines(self) -> Iterator[str]:
         names = unique_names(plain_name(asked.written.name) for asked in self._compound)
         for name, asked in zip(names, self._compound, strict=True):
-            sides = zip(asked.home, _sides(asked), strict=True)
-            parts = ", ".join(f"{self._names[at]}: {self._set(values)}" for at, values in sides)
-            yield f"  {name} = ({parts})"
+            conditions = [
+                f"{self._field_names[field]}: {self._set_pattern(values)}"
+                for field, values in zip(asked.home, _values_by_field(asked), strict=True)
+            ]
+            yield f"  {name} = ({', '.join(conditions)})"
 
-    def _set(self, values: Values) -> str:
-        return self._classes.get(values) or value_set(sorted(values, key=natural_order))
+    def _set_pattern(self, values: ValueSet) -> str:
+        return self._class_names.get(values) or value_set(sorted(values, key=natural_order))
 
-    def _of_phones(self, at: int, phones: Values) -> Iterator[tuple[str, str]]:
-        sets = self._simple[at].keys()
-        pauses = sum(phone.lower() in PAUSES for phone in phones) > 1
-        every = sets >= self._classes.keys() and (
-            not pauses or frozenset(p for p in phones if p.lower() in PAUSES) in sets
-        )
-        if every and self._classes:
+    def _phone_clauses(self, field: int, phones: ValueSet) -> Iterator[AskClause]:
+        sets = self._simple[field].keys()
+        # `about classes` also asks about the pauses together, if there are several.
+        pauses = frozenset(filter(is_pause, phones))
+        covers_pauses = len(pauses) <= 1 or pauses in sets
+        covers_classes = all(members in sets for members in self._class_names)
+        if self._class_names and covers_classes and covers_pauses:
             yield "about", "classes"
         else:
-            yield from (("about", name) for each, name in self._classes.items() if each in sets)
-        singles = {value for each in sets if len(each) == 1 for value in each}
+            for members, name in self._class_names.items():
+                if members in sets:
+                    yield "about", name
+        singles = {phone for members in sets if len(members) == 1 for phone in members}
         if singles == phones:
             yield "about", "phones"
         elif singles:
             yield "about each", phone_set(sorted(singles, key=natural_order))
 
-    def _of_values(self, at: int) -> Iterator[tuple[str, str]]:
-        sets = dict(self._simple[at])
-        if len(chain := _chain(sets)) > 2:
-            yield "up to", value_set(chain)
-            for count, value in enumerate(chain, 1):
-                del sets[frozenset([value])]
-                sets.pop(frozenset(chain[:count]), None)
-        named = {}
-        for values, asked in sets.items():
-            title = plain_name(asked.written.name).removeprefix(f"{self._names[at]}_")
-            if values in self._classes or re.search("[<=]", asked.written.name):
-                title = ""
-            if len(values) > 1 or (title and title != plain_name(min(values))):
-                named[values] = f"{topic(title)}: " * bool(title) + self._set(values)
-        if singles := [min(each) for each in sets if each not in named]:
+    def _value_clauses(self, field: int) -> Iterator[AskClause]:
+        remaining = dict(self._simple[field])
+        scale = _longest_scale(remaining)
+        if len(scale) >= _MIN_SCALE:
+            yield "up to", value_set(scale)
+            for count, value in enumerate(scale, 1):
+                del remaining[frozenset([value])]
+                remaining.pop(frozenset(scale[:count]), None)
+
+        singles = []
+        patterns = []
+        for values, asked in remaining.items():
+            title = self._title(field, values, asked)
+            if len(values) == 1 and title in ("", plain_name(min(values))):
+                singles.append(min(values))
+            elif title:
+                patterns.append(f"{topic(title)}: {self._set_pattern(values)}")
+            else:
+                patterns.append(self._set_pattern(values))
+        if singles:
             yield "about each", value_set(sorted(singles, key=natural_order))
-        yield from (("about", each) for each in named.values())
+        for pattern in patterns:
+            yield "about", pattern
+
+    def _title(self, field: int, values: ValueSet, asked: Asked) -> str:
+        """Return a question's name without its field's. A class or a comparison needs none."""
+        if values in self._class_names or re.search("[<=]", asked.written.name):
+            return ""
+        return plain_name(asked.written.name).removeprefix(f"{self._field_names[field]}_")
 
 
-def _sides(asked: Asked) -> list[Values]:
-    return [frozenset(each) for each in zip(*asked.values, strict=True)]
+def _number_type(form: str | None) -> str:
+    return "number" if form == "whole" else f"number({form})"
 
 
-def _chain(sets: dict[Values, Asked]) -> list[str]:
-    """The longest row of values of which each is asked alone, and together with those before it."""
-    rows = {each: [*each] for each in sets if len(each) == 1}
-    for each in sorted(sets, key=len):
-        for value in sorted(each, key=natural_order):
-            if each - {value} in rows and frozenset([value]) in sets:
-                rows[each] = [*rows[each - {value}], value]
-    return max(rows.values(), key=len, default=[])
+def _values_by_field(asked: Asked) -> list[ValueSet]:
+    return [frozenset(column) for column in zip(*asked.values, strict=True)]
+
+
+def _is_cross_product(asked: Asked) -> bool:
+    """Whether a question accepts every combination of the values that it has for each field."""
+    return asked.values == set(product(*_values_by_field(asked)))
+
+
+def _longest_scale(sets: Collection[ValueSet]) -> list[str]:
+    """Find the longest list of values of which each is asked alone, and with all before it.
+
+    The questions `=1`, `=2`, `=3`, `<=2` and `<=3` give the scale 1, 2, 3.
+    """
+    scale_of = {values: list(values) for values in sets if len(values) == 1}
+    for values in sorted(sets, key=len):
+        for last in sorted(values, key=natural_order):
+            before = values - {last}
+            if before in scale_of and frozenset([last]) in sets:
+                scale_of[values] = [*scale_of[before], last]
+    return max(scale_of.values(), key=len, default=[])

@@ -2,74 +2,136 @@
 
 import re
 from collections.abc import Collection, Iterable, Iterator, Mapping
-from itertools import groupby
 
 from sylkdsl.compiler.gathering import RESERVED
+from sylkdsl.compiler.loader import check_text
 from sylkdsl.spec.inventory import written
+from sylkdsl.support.errors import SylkError
 
-WIDTH = 100
-PAUSES = {"sil": "silence", "pau": "silence", "sp": "silence", "h#": "silence", "spn": "noise"}
-"""What the usual labels for pauses are, in any case."""
+_WIDTH = 100
+"""The characters in a written line. A judgement, not measured."""
+_HANGING_INDENT = " " * 6
+_PAUSE_KEYWORDS = frozendict(
+    {"sil": "silence", "pau": "silence", "sp": "silence", "h#": "silence", "spn": "noise"}
+)
+"""The keyword that declares each of the usual labels for a pause, by its lower case."""
+_NAME_PIECE = re.compile(r"[^\s!-/:-@\[-`{-~]+")
+"""A run of characters that are neither white space nor ASCII punctuation."""
+_INTEGER = re.compile(r"0|-?[1-9]\d{0,8}")
+_BREAKABLE_SPACE = re.compile(r"(?<=,) | (?=[^{}]*\})")
+"""A space after a comma, or inside braces."""
+
+
+def is_pause(label: str) -> bool:
+    """Whether a label is, in upper or lower case, one of the usual ones for silence or noise."""
+    return label.lower() in _PAUSE_KEYWORDS
 
 
 def plain_name(text: str) -> str:
-    """A name as a spec can hold it."""
-    name = "_".join(re.findall(r"[^\s!-/:-@\[-`{-~]+", text)) or "unnamed"
-    return (
-        f"{name}_" if name in RESERVED or name == "each" else f"n{name}" if name.isdigit() else name
-    )
+    """Turn any text into a name that a spec can declare. Two texts may give the same name.
+
+    >>> [plain_name(text) for text in ("C-Front Vowel", "12", "each", "?")]
+    ['C_Front_Vowel', 'n12', 'each_', 'unnamed']
+    """
+    name = "_".join(_NAME_PIECE.findall(text)) or "unnamed"
+    if name in RESERVED or name == "each":
+        return f"{name}_"
+    if name.isdigit():
+        return f"n{name}"
+    return name
 
 
 def natural_order(value: str) -> list[tuple[bool, int, str]]:
-    pieces = re.findall(r"^-\d{1,9}|\d{1,9}|\D+", value)
-    return [(is_number := p.lstrip("-").isdecimal(), int(p) if is_number else 0, p) for p in pieces]
+    """Return a sort key that compares runs of digits as numbers.
+
+    >>> sorted(["10", "a10", "-1", "2", "a2"], key=natural_order)
+    ['a2', 'a10', '-1', '2', '10']
+    """
+    key = []
+    for piece in re.findall(r"^-\d{1,9}|\d{1,9}|\D+", value):
+        is_number = piece.lstrip("-").isdecimal()
+        key.append((is_number, int(piece) if is_number else 0, piece))
+    return key
 
 
 def phone_set(values: Iterable[str]) -> str:
-    return f"{{{' '.join(map(written, values))}}}"
+    """Write a set in braces, in the order given, with quotes around any value that needs them."""
+    return "{" + " ".join(map(written, values)) + "}"
 
 
 def value_set(ordered: Iterable[str]) -> str:
-    """With runs of numbers as `1..7`."""
+    """Write a set in braces, with a range for each run of three or more consecutive integers.
 
-    def step(pair: tuple[int, str]) -> object:
-        return int(pair[1]) - pair[0] if re.fullmatch(r"0|-?[1-9]\d{0,8}", pair[1]) else pair
+    >>> value_set(["x", "1", "2", "3", "5", "6"])
+    '{x 1..3 5 6}'
+    """
+    runs: list[list[str]] = []
+    for value in ordered:
+        if runs and _are_consecutive(runs[-1][-1], value):
+            runs[-1].append(value)
+        else:
+            runs.append([value])
+    items = []
+    for run in runs:
+        if len(run) > 2:
+            items.append(f"{run[0]}..{run[-1]}")
+        else:
+            items.extend(run)
+    return phone_set(items)
 
-    runs = ([value for _, value in run] for _, run in groupby(enumerate(ordered), step))
-    return phone_set(v for r in runs for v in ([f"{r[0]}..{r[-1]}"] if len(r) > 2 else r))
+
+def _are_consecutive(first: str, second: str) -> bool:
+    if _INTEGER.fullmatch(first) and _INTEGER.fullmatch(second):
+        return int(first) + 1 == int(second)
+    return False
 
 
 def filled(head: str, items: Iterable[str], separator: str) -> Iterator[str]:
-    """Items in lines that fit, each of which starts with the heading."""
+    """Yield lines that start with `head` and hold as many items as fit. No items give no lines."""
     line: list[str] = []
     for item in items:
-        if line and len(head + separator.join([*line, item])) > WIDTH:
+        if line and len(head + separator.join([*line, item])) > _WIDTH:
             yield head + separator.join(line)
             line = []
         line.append(item)
-    yield from [head + separator.join(line)] * bool(line)
+    if line:
+        yield head + separator.join(line)
 
 
-def wrapped(line: str) -> Iterator[str]:
-    """Broken where the language allows: after a comma, or inside braces."""
-    first, *pieces = re.split(r"(?<=,) | (?=[^{}]*\})", line)
+def wrapped(statement: str) -> Iterator[str]:
+    """Yield a statement in lines, broken where the language allows: after a comma, or in braces."""
+    line, *pieces = _BREAKABLE_SPACE.split(statement)
     for piece in pieces:
-        if len(first) + len(piece) >= WIDTH:
-            yield first
-            first = "     "
-        first += f" {piece}"
-    yield first
+        if len(line) + len(piece) >= _WIDTH:
+            yield line
+            line = _HANGING_INDENT + piece
+        else:
+            line += f" {piece}"
+    yield line
 
 
 def phone_lines(labels: Collection[str]) -> Iterator[str]:
-    for keyword in ("phone", "silence", "noise"):
-        kind = (label for label in labels if PAUSES.get(label.lower(), "phone") == keyword)
-        yield from filled(f"{keyword} ", map(written, kind), " ")
+    """Declare labels without features: the usual pauses as silence or noise, the rest as phones."""
+    by_keyword: dict[str, list[str]] = {"phone": [], "silence": [], "noise": []}
+    for label in labels:
+        keyword = _PAUSE_KEYWORDS.get(label.lower(), "phone")
+        by_keyword[keyword].append(written(label))
+    for keyword, declared in by_keyword.items():
+        yield from filled(f"{keyword} ", declared, " ")
 
 
-def featured_lines(phones: Mapping[str, Iterable[str]]) -> list[str]:
-    """Each phone with its feature values."""
-    return [
-        f"phone {written(phone)} [{' '.join(values)}]".removesuffix(" []")
-        for phone, values in phones.items()
-    ]
+def featured_lines(phones: Mapping[str, Collection[str]]) -> Iterator[str]:
+    """Declare each phone on a line of its own, with its feature values if it has any."""
+    for phone, values in phones.items():
+        if values:
+            yield f"phone {written(phone)} [{' '.join(values)}]"
+        else:
+            yield f"phone {written(phone)}"
+
+
+def require_valid(text: str, origin: object) -> None:
+    """Raise SylkError, which blames `origin`, if the spec that was made from it has an error."""
+    errors = [found for found in check_text(text).diagnostics if found.severity == "error"]
+    if errors:
+        first = errors[0]
+        raise SylkError(f"{origin} makes no spec: {first.message} (`{first.span.text:.40}`)")

@@ -1,1 +1,1 @@
-"""Results as text for a terminal."""
+"""What the commands print and draw: terminal text, SVG figures and HTML pages."""

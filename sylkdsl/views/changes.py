@@ -1,31 +1,42 @@
 """The differences between two specs, as terminal text."""
 
+import sys
 from collections.abc import Iterator, Sequence
 from itertools import groupby
 
 from sylkdsl.authoring.diff import Change
 from sylkdsl.support.wording import in_prose
 
-_FEW = 8
+_MAX_SHOWN = 8
+"""Of the changes of one kind, and of the members in one change. A judgement, not measured."""
 
 
 def change_lines(changes: Sequence[Change], every: bool) -> Iterator[str]:
-    most = 10**9 if every else _FEW
-    for (kind, is_stale), run in groupby(changes, lambda each: (each.kind, each.state == "stale")):
-        alike = list(run)
-        if is_stale:
-            yield f"stale, until trained again: {in_prose([each.name for each in alike], most)}"
-            continue
-        for _, name, state, entered, left in alike[:most]:
-            if kind == "word":
-                said = f"{left[0]}  →  {entered[0]}"
-            elif state == "changed" and entered + left:
-                sides = ("gains", entered), ("loses", left)
-                said = "; ".join(f"{verb} {in_prose(each, most)}" for verb, each in sides if each)
-            else:
-                said = state
-            yield f"{kind} {name}: {said}"
-        if len(alike) > most:
-            yield f"  and {len(alike) - most:,} more; --all lists them"
+    """Yield a line for each change, and one for all stale tests. `every` cuts no list short."""
     if not changes:
         yield "they mean the same"
+    most = sys.maxsize if every else _MAX_SHOWN
+    runs = groupby(changes, lambda change: (change.kind, change.state == "stale"))
+    for (kind, is_stale), run in runs:
+        alike = list(run)
+        if is_stale:
+            names = [change.name for change in alike]
+            yield f"stale, until trained again: {in_prose(names, most)}"
+            continue
+        for change in alike[:most]:
+            yield f"{kind} {change.name}: {_description(change, most)}"
+        if len(alike) > most:
+            yield f"  and {len(alike) - most:,} more; --all lists them"
+
+
+def _description(change: Change, most: int) -> str:
+    if change.kind == "word":
+        return f"{change.left[0]}  →  {change.entered[0]}"
+    if change.state != "changed":
+        return change.state
+    clauses = []
+    if change.entered:
+        clauses.append(f"gains {in_prose(change.entered, most)}")
+    if change.left:
+        clauses.append(f"loses {in_prose(change.left, most)}")
+    return "; ".join(clauses) or change.state

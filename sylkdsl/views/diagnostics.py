@@ -8,44 +8,60 @@ from sylkdsl.support.diagnostics import Diagnostic, Span
 from sylkdsl.support.wording import counted, width
 from sylkdsl.views.text import inert
 
-_COLOURS = {"error": "red", "warning": "yellow"}
+_COLOURS = frozendict(error="red", warning="yellow")
 _CONTEXT = 90
-"""Characters shown on each side of the place in a very long line."""
+"""Characters shown on each side of the place in a very long line. A judgement, not measured."""
 
 
 def rendered(diagnostic: Diagnostic) -> str:
-    """With colours, which `click.echo` drops unless it writes to a terminal."""
+    """Return a diagnostic's message, its underlined places and its hint, ending in a line feed.
+
+    The text holds ANSI colours, which `click.echo` drops unless it writes to a terminal.
+    """
     colour = _COLOURS[diagnostic.severity]
     title = style(f"{diagnostic.severity}[{diagnostic.code}]", fg=colour, bold=True)
-    rows = [f"{title}: {style(inert(diagnostic.message), bold=True)}"]
-    places = [(diagnostic.span, "^", "", colour)]
-    places += [(span, "-", caption, "blue") for span, caption in diagnostic.related]
-    margin = max(len(str(span.position[0])) for span, *_ in places)
-    for span, mark, caption, tint in places:
-        line, column = span.position
-        text, before, length = _excerpt(span)
-        underline = style(f"{mark * length} {caption}".rstrip(), fg=tint, bold=True)
-        rows.append(f"{'':{margin}}--> {inert(span.source.name)}:{line}:{column}")
-        rows += [f"{line:>{margin}} | {text}", f"{'':{margin}} | {' ' * before}{underline}"]
+    spans = [diagnostic.span, *(span for span, _ in diagnostic.related)]
+    margin = max(len(str(span.position[0])) for span in spans)
+
+    lines = [f"{title}: {style(inert(diagnostic.message), bold=True)}"]
+    lines += _underlined(diagnostic.span, margin, mark="^", colour=colour, caption="")
+    for span, caption in diagnostic.related:
+        lines += _underlined(span, margin, mark="-", colour="blue", caption=caption)
     if diagnostic.hint:
-        rows.append(f"{'':{margin}} = {inert(diagnostic.hint)}")
-    return "\n".join(rows) + "\n"
+        lines.append(f"{' ' * margin} = {inert(diagnostic.hint)}")
+    return "\n".join(lines) + "\n"
 
 
-def _excerpt(span: Span) -> tuple[str, int, int]:
-    """The line, and the columns before and under the span."""
+def _underlined(span: Span, margin: int, *, mark: str, colour: str, caption: str) -> list[str]:
     line, column = span.position
-    text, start = span.source.lines[line - 1], column - 1
-    first = max(0, start - _CONTEXT)
-    end = min(start + span.end - span.start, start + 2 * _CONTEXT)
-    before, inside, after = (
-        inert(piece).replace("\t", "    ")
-        for piece in (text[first:start], text[start:end], text[end : end + _CONTEXT])
-    )
-    before = "…" * (first > 0) + before
-    return (before + inside + after).rstrip(), width(before), max(width(inside), 1)
+    before, inside, after = _excerpt(span)
+    text = (before + inside + after).rstrip()
+    marks = mark * max(width(inside), 1)
+    underline = style(f"{marks} {caption}".rstrip(), fg=colour, bold=True)
+    gutter = " " * margin
+    return [
+        f"{gutter}--> {inert(span.source.name)}:{line}:{column}",
+        f"{line:>{margin}} | {text}",
+        f"{gutter} | {' ' * width(before)}{underline}",
+    ]
+
+
+def _excerpt(span: Span) -> tuple[str, str, str]:
+    """Return what is shown of the span's first line: before the span, inside it, and after it."""
+    line, column = span.position
+    text = span.source.lines[line - 1]
+    start = column - 1
+    end = start + min(span.end - span.start, 2 * _CONTEXT)
+    before = f"…{text[start - _CONTEXT : start]}" if start > _CONTEXT else text[:start]
+    return _printable(before), _printable(text[start:end]), _printable(text[end : end + _CONTEXT])
+
+
+def _printable(text: str) -> str:
+    return inert(text).replace("\t", "    ")
 
 
 def tally(diagnostics: Sequence[Diagnostic]) -> str:
-    errors = sum(found.severity == "error" for found in diagnostics)
-    return f"{counted(errors, 'error')}, {counted(len(diagnostics) - errors, 'warning')}"
+    """Count the diagnostics in words, as in `1 error, 2 warnings`."""
+    errors = sum(diagnostic.severity == "error" for diagnostic in diagnostics)
+    warnings = len(diagnostics) - errors
+    return f"{counted(errors, 'error')}, {counted(warnings, 'warning')}"

@@ -1,7 +1,7 @@
 """Models, classified syllables and evaluations as terminal text."""
 
-from collections.abc import Iterable, Iterator
-from itertools import groupby, islice
+from collections.abc import Iterable, Iterator, Mapping, Sequence
+from itertools import batched, groupby
 from typing import Any
 
 from sylkdsl.classifier.model import Model
@@ -9,12 +9,18 @@ from sylkdsl.classifier.results import Syllable
 from sylkdsl.support.wording import counted
 from sylkdsl.views.text import EMPTY, inert, table
 
-_MIN_SHOWN = 0.005
-_ROWS_ALIGNED = 200
-_FEW = 5
+_MIN_MASS_SHOWN = 0.005
+"""A runner-up with less would be shown as 0%."""
+_FULL_COST = 0.995
+"""A share of the tests' cost from here up would be shown as 100%."""
+_ROWS_PER_TABLE = 200
+"""A long file is printed in tables of this many syllables, as they come. A judgement."""
+_MAX_ROWS_SHOWN = 5
+"""Of an evaluation's refinements, of its tests, and of each plane's confusions. A judgement."""
 
 
 def model_summary(model: Model) -> str:
+    """Say in one line how many tests a model has, and how much speech they were trained on."""
     tests = len(model.trained_tests)
     data = f"{counted(model.syllables, 'syllable')} by {counted(model.speakers, 'speaker')}"
     return f"{counted(tests, 'test')}, trained on {data}"
@@ -23,77 +29,123 @@ def model_summary(model: Model) -> str:
 def syllable_lines(
     syllables: Iterable[Syllable], count: int, confidence: float | None
 ) -> Iterator[str]:
-    for file, of_file in groupby(syllables, lambda each: each.file):
+    """Yield each file's name, and then tables with a row for each of its syllables.
+
+    Each text ends in a line feed, and its control characters are made visible. A plane's column
+    has its `count` likeliest members or, with a `confidence`, its answer at that confidence.
+    """
+    for file, of_file in groupby(syllables, lambda syllable: syllable.file):
         yield inert(f"{file}\n")
-        while some := list(islice(of_file, _ROWS_ALIGNED)):
-            header = ["line" if some[0].line else "time", "best", *some[0].result.engine.namers]
-            rows = table([header, *(_row(each, count, confidence) for each in some)], "  ")
-            yield inert("\n".join([*rows, ""]))
+        for batch in batched(of_file, _ROWS_PER_TABLE, strict=False):
+            first = batch[0]
+            header = ["line" if first.line else "time", "best", *first.result.engine.namers]
+            rows = [_syllable_row(syllable, count, confidence) for syllable in batch]
+            lines = table([header, *rows], "  ")
+            yield inert("\n".join(lines) + "\n")
 
 
-def _row(syllable: Syllable, count: int, confidence: float | None) -> list[str]:
+def _syllable_row(syllable: Syllable, count: int, confidence: float | None) -> list[str]:
     result = syllable.result
     if confidence is None:
-        planes = [syllable.leaders(plane, count) for plane in result.engine.namers]
+        planes = [_ranking(syllable.leaders(plane, count)) for plane in result.engine.namers]
     else:
-        planes = [
-            [(cell.name if len(cell.members) > 1 else cell.members[0], cell.mass)]
-            for cell in result.answer(confidence).values()
-        ]
-    best = [(syllable.phones, result.best(1)[0].mass)]
-    return [str(syllable.line or f"{syllable.time:.2f}"), *map(_ranked, [best, *planes])]
+        planes = []
+        for cell in result.answer(confidence).values():
+            name = cell.name if len(cell.members) > 1 else cell.members[0]
+            planes.append(_with_mass(name, cell.mass))
+    place = str(syllable.line) if syllable.line else f"{syllable.time:.2f}"
+    best = _with_mass(syllable.phones, result.best(1)[0].mass)
+    return [place, best, *planes]
 
 
-def _ranked(members: list[tuple[str, float]]) -> str:
-    shown = members[:1] + [each for each in members[1:] if each[1] >= _MIN_SHOWN]
-    return ", ".join(f"{member or EMPTY} {mass:.0%}" for member, mass in shown)
-
-
-def report_lines(report: dict[str, Any], every: bool) -> list[str]:
-    most = None if every else _FEW
-    planes = [_plane_row(report, plane) for plane in report["error"]]
-    header = "plane", "error", "in top 3", "in top 5", "calibration", "backed off to 90%"
-    rows = [counted(report["syllables"], "syllable"), *table([header, *planes], "  ")]
-    if "nuclei" in report:
-        found = "nuclei: F1 {f1:.3f}, precision {precision:.3f}, recall {recall:.3f}"
-        rows.append(found.format(**report["nuclei"]))
-    if report["phone_error_rate"] is not None:
-        rows.append(f"phone errors: {report['phone_error_rate']:.1%}")
-    if report["syllables"] and report["cost"] < 0.995:
-        rows.append(f"cost of the tests run: {report['cost']:.0%} of all")
-    confusions = [
-        (plane, ", ".join(map(_confusion, pairs[:most])))
-        for plane, pairs in report["confusions"].items()
-        if pairs
-    ]
-    nodes = sorted(report["nodes"].items(), key=lambda e: -e[1]["error"] * e[1]["syllables"])
-    node_rows = [(name, f"{n['error']:.1%}", f"{n['syllables']:,}") for name, n in nodes[:most]]
-    tests = sorted(report["tests"].items(), key=lambda each: -each[1]["log_loss_without"])
-    test_rows = [
-        (name, f"{t['weight']:.2f}", f"{t['log_loss_without']:+.3f}", f"{t['error_without']:+.1%}")
-        for name, t in tests[:most]
-    ]
-    for heading, body in (
-        (("confused", "true → answer"), confusions),
-        (("refinement", "error", "syllables"), node_rows),
-        (("test", "weight", "log loss without it", "error without it"), test_rows),
-    ):
-        rows += ["", *table([heading, *body], "  ")] if body else []
-    return rows + ["", "Add --all for every refinement and test."] * (not every)
-
-
-def _plane_row(report: dict[str, Any], plane: str) -> tuple[str, ...]:
-    shares = [report["error"][plane], *(report["recall"][plane][top] for top in "35")]
-    row = plane, *(f"{share:.1%}" for share in shares)
-    if plane not in report["calibration"]:  # every nucleus was missed
-        return *row, "", ""
-    backed_off = "{right:.1%} right, {single_member:.0%} one member"
-    return (
-        *row,
-        f"{report['calibration'][plane]['error']:.3f}",
-        backed_off.format(**report["backed_off"][plane]),
+def _ranking(members: list[tuple[str, float]]) -> str:
+    return ", ".join(
+        _with_mass(member, mass)
+        for rank, (member, mass) in enumerate(members)
+        if rank == 0 or mass >= _MIN_MASS_SHOWN
     )
 
 
-def _confusion(pair: dict[str, Any]) -> str:
+def _with_mass(member: str, mass: float) -> str:
+    return f"{member or EMPTY} {mass:.0%}"
+
+
+def report_lines(report: Mapping[str, Any], every: bool) -> list[str]:
+    """Show the report of `evaluate`: each plane's errors, then confusions, refinements and tests.
+
+    Unless `every` is set, each of the last three is cut to the few that matter most.
+    """
+    header = "plane", "error", "in top 3", "in top 5", "calibration", "backed off to 90%"
+    planes = [_plane_row(report, plane) for plane in report["error"]]
+    lines = [counted(report["syllables"], "syllable"), *table([header, *planes], "  ")]
+    if "nuclei" in report:
+        scores = "nuclei: F1 {f1:.3f}, precision {precision:.3f}, recall {recall:.3f}"
+        lines.append(scores.format(**report["nuclei"]))
+    if report["phone_error_rate"] is not None:
+        lines.append(f"phone errors: {report['phone_error_rate']:.1%}")
+    if report["syllables"] and report["cost"] < _FULL_COST:
+        lines.append(f"cost of the tests run: {report['cost']:.0%} of all")
+
+    most = None if every else _MAX_ROWS_SHOWN
+    lines += _confusion_section(report["confusions"], most)
+    lines += _refinement_section(report["nodes"], most)
+    lines += _test_section(report["tests"], most)
+    if not every:
+        lines += ["", "Add --all for every refinement and test."]
+    return lines
+
+
+def _plane_row(report: Mapping[str, Any], plane: str) -> list[str]:
+    recall = report["recall"][plane]
+    row = [plane, f"{report['error'][plane]:.1%}", f"{recall['3']:.1%}", f"{recall['5']:.1%}"]
+    if plane not in report["calibration"]:  # every nucleus was missed
+        return [*row, "", ""]
+    calibration_error = report["calibration"][plane]["error"]
+    backed_off = report["backed_off"][plane]
+    return [
+        *row,
+        f"{calibration_error:.3f}",
+        f"{backed_off['right']:.1%} right, {backed_off['single_member']:.0%} one member",
+    ]
+
+
+def _confusion_section(confusions: Mapping[str, Any], most: int | None) -> list[str]:
+    rows = [
+        (plane, ", ".join(map(_confusion, pairs[:most])))
+        for plane, pairs in confusions.items()
+        if pairs
+    ]
+    return _section(("confused", "true → answer"), rows)
+
+
+def _confusion(pair: Mapping[str, Any]) -> str:
     return f"{pair['true'] or EMPTY} → {pair['answer'] or EMPTY} ×{pair['count']}"
+
+
+def _refinement_section(nodes: Mapping[str, Any], most: int | None) -> list[str]:
+    """List first the refinements that get the most syllables wrong."""
+    ranked = sorted(nodes, key=lambda name: -nodes[name]["error"] * nodes[name]["syllables"])
+    rows = [
+        (name, f"{nodes[name]['error']:.1%}", f"{nodes[name]['syllables']:,}")
+        for name in ranked[:most]
+    ]
+    return _section(("refinement", "error", "syllables"), rows)
+
+
+def _test_section(tests: Mapping[str, Any], most: int | None) -> list[str]:
+    """List first the tests without which the log loss would rise most."""
+    ranked = sorted(tests, key=lambda name: -tests[name]["log_loss_without"])
+    rows = []
+    for name in ranked[:most]:
+        test = tests[name]
+        weight = f"{test['weight']:.2f}"
+        log_loss = f"{test['log_loss_without']:+.3f}"
+        error = f"{test['error_without']:+.1%}"
+        rows.append((name, weight, log_loss, error))
+    return _section(("test", "weight", "log loss without it", "error without it"), rows)
+
+
+def _section(header: Sequence[str], rows: Sequence[Sequence[str]]) -> list[str]:
+    if not rows:
+        return []
+    return ["", *table([header, *rows], "  ")]

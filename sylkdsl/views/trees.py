@@ -1,4 +1,8 @@
-"""Trees as rules, paths and pictures."""
+"""Decision trees as summaries, paths, phonological rules and pictures.
+
+Where a function takes `spelled`, it maps a tree's phone labels to the symbols to show. A label that
+it lacks is shown as it is.
+"""
 
 import re
 from collections import defaultdict
@@ -7,22 +11,29 @@ from typing import NamedTuple
 
 import numpy as np
 
+from sylkdsl.spec.topics import notation_of
 from sylkdsl.support.errors import SylkError
-from sylkdsl.support.wording import counted, normalise, width
+from sylkdsl.support.wording import counted, normalise
 from sylkdsl.trees.forest import NONE, Forest, Path, TreeQuestion
 from sylkdsl.trees.schema import STATE, ContextSchema
 from sylkdsl.trees.statistics import Sparsity
-from sylkdsl.views.text import table
+from sylkdsl.views.text import padded, table
+lazy from sylkdsl.views.svg import MARGIN, ROW, SvgCanvas
 
-Answers = list[tuple[TreeQuestion, bool]]
+type ColumnAnswers = list[tuple[TreeQuestion, bool]]
+"""The questions on a path that are about one column, each with its answer."""
 
-_SIGNS = {"plus": "+", "minus": "-"}
-_RULE_WIDTH = 52
-_GAP = 44
+_RULE_COLUMNS = 52
+"""Rules are padded to this width, so that most of their leaves line up. A judgement."""
+_EDGE_PIXELS = 44
+"""The length of the line that leads to a child, which has room for `yes`. A judgement."""
+_SINGLE_TERM = re.compile(r"\{.*\}|[^-+ ]+")
+"""A set or one unsigned name, which a minus sign can negate without brackets."""
 
 
 def sparsity_line(found: Sparsity, schema: ContextSchema) -> str:
-    unit = "token" if schema.outcomes else "frame"
+    """Say in one line how much data there is, and how many contexts are rare or unseen."""
+    unit = _unit_of_data(schema)
     return (
         f"{counted(round(found.total), unit)} in {counted(found.seen, 'context')}; "
         f"{found.rare:,} are rare (under {found.least} {unit}s), and {found.unseen:,} more "
@@ -30,173 +41,275 @@ def sparsity_line(found: Sparsity, schema: ContextSchema) -> str:
     )
 
 
+def _unit_of_data(schema: ContextSchema) -> str:
+    return "token" if schema.outcomes else "frame"
+
+
 def earnings_lines(forest: Forest, most: int | None) -> list[str]:
-    earned = forest.earnings()
-    rows = [(f"{share:.1%}", str(uses), ask.name(forest.schema)) for ask, uses, share in earned]
-    heading = f"{len(rows):,} of {counted(len(forest.questions), 'question')} were used"
-    return [heading, *(table([("gain", "splits", "question"), *rows[:most]], "  ") if rows else ())]
+    """Say how many questions were used, and list the `most` that gained most, or with None all."""
+    rows = [
+        (f"{share:.1%}", str(splits), question.name(forest.schema))
+        for question, splits, share in forest.earnings()
+    ]
+    lines = [f"{len(rows):,} of {counted(len(forest.questions), 'question')} were used"]
+    if rows:
+        lines += table([("gain", "splits", "question"), *rows[:most]], "  ")
+    return lines
 
 
 def lookup_lines(forest: Forest, label: str) -> Iterator[str]:
+    """Yield a context's label, and for each state the answers that lead to its leaf."""
     yield label
     for state, (path, leaf) in enumerate(forest.lookup(label), 1):
-        steps = [f"{ask.name(forest.schema)}? {'yes' if yes else 'no'}" for ask, yes in path]
-        start = f"state {state}: " * (forest.schema.states > 1)
-        yield f"  {start}{' → '.join([*steps, _leaf_text(forest, leaf)])}"
+        steps = [f"{question.name(forest.schema)}? {_yes_or_no(yes)}" for question, yes in path]
+        route = " → ".join([*steps, _leaf_text(forest, leaf)])
+        if forest.schema.states > 1:
+            yield f"  state {state}: {route}"
+        else:
+            yield f"  {route}"
+
+
+def _yes_or_no(answer: bool) -> str:
+    return "yes" if answer else "no"
 
 
 def _leaf_text(forest: Forest, leaf: int) -> str:
-    count, *labels = forest.moments[leaf]
+    count, *outcome_counts = forest.moments[leaf]
     if not forest.schema.outcomes or not count:
-        return (
-            f"leaf {leaf}, {counted(round(count), 'token' if forest.schema.outcomes else 'frame')}"
-        )
-    best = int(np.argmax(labels))
-    return f"leaf {leaf}, {forest.schema.outcomes[best]} in {labels[best]:g} of {count:g}"
+        return f"leaf {leaf}, {counted(round(count), _unit_of_data(forest.schema))}"
+    best = int(np.argmax(outcome_counts))
+    return f"leaf {leaf}, {forest.schema.outcomes[best]} in {outcome_counts[best]:g} of {count:g}"
 
 
-class Tree(NamedTuple):
+class TreeRoot(NamedTuple):
+    """One tree of a forest: its first node, and the phones and states that start there."""
+
     root: int
     phones: list[str]
     states: list[str]
+    """Numbered from 1, and as text, which is how questions hold them."""
 
 
 def trees_of(
     forest: Forest, phones: Sequence[str], state: int | None, spelled: Mapping[str, str]
-) -> list[Tree]:
-    """Those of some phones, or all that have data."""
-    schema, labels = forest.schema, {new: old for old, new in [*spelled.items()][::-1]}
+) -> list[TreeRoot]:
+    """Find the trees of some phones or, if none are given, all the trees that have data.
+
+    A phone may be given by its label or its spelling. `state` counts from 1, and None is any.
+    Raises SylkError for a phone or a state that the forest lacks.
+    """
+    schema = forest.schema
     if state and state > schema.states:
         raise SylkError(f"the trees have {counted(schema.states, 'state')}")
-    wanted = forest.roots[[schema.require_phone(labels.get(p, p)) for p in map(normalise, phones)]]
-    roots = (wanted if phones else forest.roots)[:, slice(state and state - 1, state)]
-    found = []
+    roots = forest.roots
+    if phones:
+        label_of: dict[str, str] = {}
+        for label, symbol in spelled.items():
+            label_of.setdefault(symbol, label)
+        labels = [label_of.get(phone, phone) for phone in map(normalise, phones)]
+        roots = roots[[schema.require_phone(label) for label in labels]]
+    if state is not None:
+        roots = roots[:, state - 1 : state]
+
+    trees = []
     for root in np.unique(roots[roots != NONE]).tolist():
-        rows, states = (forest.roots == root).any(axis=1), (forest.roots == root).any(axis=0)
         if phones or forest.counts[root]:
-            names = [schema.phones[at] for at in np.flatnonzero(rows)]
-            found.append(Tree(root, names, [str(at + 1) for at in np.flatnonzero(states)]))
-    return found
+            starts_here = forest.roots == root
+            its_phones = [schema.phones[row] for row in np.flatnonzero(starts_here.any(axis=1))]
+            its_states = [str(column + 1) for column in np.flatnonzero(starts_here.any(axis=0))]
+            trees.append(TreeRoot(root, its_phones, its_states))
+    return trees
 
 
-def rule_lines(forest: Forest, trees: list[Tree], spelled: Mapping[str, str]) -> Iterator[str]:
-    """A merged leaf has a rule for each way to it."""
+def rule_lines(forest: Forest, trees: list[TreeRoot], spelled: Mapping[str, str]) -> Iterator[str]:
+    """Yield each path to a leaf as a rule, such as `t / [+voice] _ a`, followed by its leaf.
+
+    A leaf that was merged with others has a rule for each path to it.
+    """
     for tree in trees:
         for node, path in forest.paths(tree.root):
             if forest.asked[node] == NONE:
                 yield _rule(forest, tree, path, int(forest.following[node]), spelled)
 
 
-def _rule(forest: Forest, tree: Tree, path: Path, leaf: int, spelled: Mapping[str, str]) -> str:
-    schema, asked, others = forest.schema, defaultdict(list), []
-    for ask, yes in path:
-        if len(ask.conditions) == 1:
-            asked[ask.conditions[0][0]].append((ask, yes))
+def _rule(forest: Forest, tree: TreeRoot, path: Path, leaf: int, spelled: Mapping[str, str]) -> str:
+    schema = forest.schema
+    by_column: dict[int, ColumnAnswers] = defaultdict(list)
+    other_conditions = []
+    for question, yes in path:
+        if len(question.conditions) == 1:
+            by_column[_column_of(question)].append((question, yes))
         else:
-            others.append(ask.topic if yes else f"not {ask.topic}")
-    target = _named(_remaining(tree.phones, asked.pop(schema.centre, [])), spelled)
-    state = f"state {' '.join(_remaining(tree.states, asked.pop(STATE, [])))}, "
+            other_conditions.append(question.topic if yes else f"not {question.topic}")
+
+    phones = _consistent_values(tree.phones, by_column.pop(schema.centre, []))
+    states = _consistent_values(tree.states, by_column.pop(STATE, []))
+    target = _phones_text(phones, spelled)
     if schema.outcomes and forest.moments[leaf, 0]:
         target += f" → {schema.outcomes[forest.moments[leaf, 1:].argmax()]}"
-    around = {0: "_"}
-    for at, answers in sorted(asked.items()):
-        column = schema.columns[at]
-        needed = _needed(column.values, answers)
+
+    by_offset = {0: "_"}
+    for index, answers in sorted(by_column.items()):
+        column = schema.columns[index]
+        needed = _without_implied(column.values, answers)
         if column.offset:
-            around[column.offset] = _matrix(needed, spelled)
+            by_offset[column.offset] = _neighbour_text(needed, spelled)
         else:
-            others += [_comparison(column.name, ask, yes) for ask, yes in needed]
-    environment = " ".join(around.get(n, "X") for n in range(min(around), max(around) + 1))
-    rule = ", ".join([f"{target} / {environment}", *others])
-    padding = " " * (_RULE_WIDTH - width(rule))
-    return f"{rule}{padding}  {state * (schema.states > 1)}{_leaf_text(forest, leaf)}"
+            for question, yes in needed:
+                other_conditions.append(_comparison(column.name, question, yes))
+    offsets = range(min(by_offset), max(by_offset) + 1)
+    environment = " ".join(by_offset.get(offset, "X") for offset in offsets)
+
+    rule = ", ".join([f"{target} / {environment}", *other_conditions])
+    destination = _leaf_text(forest, leaf)
+    if schema.states > 1:
+        destination = f"state {' '.join(states)}, {destination}"
+    return f"{padded(rule, _RULE_COLUMNS)}  {destination}"
 
 
-def _remaining(values: Sequence[str], answers: Answers) -> list[str]:
-    return [v for v in values if all((v in ask.conditions[0][1]) == yes for ask, yes in answers)]
+def _column_of(question: TreeQuestion) -> int:
+    column, _ = question.conditions[0]
+    return column
 
 
-def _named(labels: list[str], spelled: Mapping[str, str]) -> str:
-    """A phone with all its marks is written bare."""
+def _values_of(question: TreeQuestion) -> frozenset[str]:
+    _, values = question.conditions[0]
+    return values
+
+
+def _consistent_values(values: Sequence[str], answers: ColumnAnswers) -> list[str]:
+    """Keep those of a column's values that would give all these answers."""
+    consistent = list(values)
+    for question, yes in answers:
+        accepted = _values_of(question)
+        consistent = [value for value in consistent if (value in accepted) == yes]
+    return consistent
+
+
+def _phones_text(labels: list[str], spelled: Mapping[str, str]) -> str:
+    """Write phones as a set, or as the shortest if all contain it, as `AH0` and `AH1` do `AH`."""
     names = sorted({spelled.get(label, label) for label in labels}, key=len)
-    return (
-        names[0] if names and all(names[0] in each for each in names) else f"{{{' '.join(names)}}}"
-    )
+    if names and all(names[0] in name for name in names):
+        return names[0]
+    return "{" + " ".join(names) + "}"
 
 
-def _needed(values: Sequence[str], answers: Answers) -> Answers:
-    """The answers about one column, less those that the others imply; the yeses first."""
-    left, needed = _remaining(values, answers), list(answers)
-    for each in answers:
-        fewer = [other for other in needed if other is not each]
-        if fewer and _remaining(values, fewer) == left:
-            needed = fewer
-    return sorted(needed, key=lambda each: not each[1])
+def _without_implied(values: Sequence[str], answers: ColumnAnswers) -> ColumnAnswers:
+    """Drop the answers about one column that the others imply, and put the yeses first."""
+    consistent = _consistent_values(values, answers)
+    needed = answers
+    for answer in answers:
+        others = [other for other in needed if other is not answer]
+        if others and _consistent_values(values, others) == consistent:
+            needed = others
+    return sorted(needed, key=lambda answer: not answer[1])
 
 
-def _matrix(answers: Answers, spelled: Mapping[str, str]) -> str:
-    """A neighbour as a phone, or as features in brackets."""
+def _neighbour_text(answers: ColumnAnswers, spelled: Mapping[str, str]) -> str:
+    """Write what is known of a neighbour as one phone, or else as a matrix in brackets."""
     terms = []
-    for ask, yes in answers:
-        term = _topic(ask, spelled)
-        if yes and len(answers) == 1 and _phone(ask):
+    for question, yes in answers:
+        term = _topic_text(question, spelled)
+        if yes and len(answers) == 1 and _value_named(question):
             return term
-        plain = re.fullmatch(r"\{.*\}|[^-+ ]+", term)
-        terms.append(term if yes else f"-{term}" if plain else f"not({term})")
+        if yes:
+            terms.append(term)
+        elif _SINGLE_TERM.fullmatch(term):
+            terms.append(f"-{term}")
+        else:
+            terms.append(f"not({term})")
     return f"[{' '.join(terms)}]"
 
 
-def _comparison(name: str, ask: TreeQuestion, yes: bool) -> str:
-    if ask.topic.startswith("up_to_"):
-        return f"{name} {'≤' if yes else '>'} {ask.topic.removeprefix('up_to_')}"
-    return f"{name} {'=' if yes else '≠'} {_topic(ask, {})}"
+def _comparison(column_name: str, question: TreeQuestion, yes: bool) -> str:
+    if question.topic.startswith("up_to_"):
+        operator = "≤" if yes else ">"
+        operand = question.topic.removeprefix("up_to_")
+    else:
+        operator = "=" if yes else "≠"
+        operand = _topic_text(question, spelled={})
+    return f"{column_name} {operator} {operand}"
 
 
-def _phone(ask: TreeQuestion) -> str | None:
-    """The value that a question is named after, if it is. The class V does not hold the phone V."""
-    name = ask.topic.removeprefix("is_")
-    return name if name in ask.conditions[0][1] else None
+def _value_named(question: TreeQuestion) -> str | None:
+    """Return the value that a question is named after, if it accepts that value.
+
+    So a question about the class V, which does not hold the phone V, is named after no value.
+    """
+    name = question.topic.removeprefix("is_")
+    return name if name in _values_of(question) else None
 
 
-def _topic(ask: TreeQuestion, spelled: Mapping[str, str]) -> str:
-    if phone := _phone(ask):
+def _topic_text(question: TreeQuestion, spelled: Mapping[str, str]) -> str:
+    if phone := _value_named(question):
         return spelled.get(phone, phone)
-    signed = re.sub(r"_?(plus|minus)_([^\W_]+)_?", lambda m: f" {_SIGNS[m[1]]}{m[2]} ", ask.topic)
-    return " ".join(signed.replace(". ", ".").split())
+    return notation_of(question.topic)
 
 
-def tree_picture(forest: Forest, trees: list[Tree], spelled: Mapping[str, str]) -> str:
-    """Each tree grows to the right, with yes on the same row and no further down."""
-    from sylkdsl.views.svg import ROW, SvgCanvas
+class _NodeBox(NamedTuple):
+    left: float
+    right: float
+    y: float
 
-    scene, y = SvgCanvas(), ROW / 2
-    for root, phones, states in trees:
-        state = f", state {' '.join(states)}" * (forest.schema.states > 1)
-        scene.text(8, y, _named(phones, spelled) + state, "title")
-        above: list[tuple[float, float, float]] = []
-        y += ROW
-        for node, path in forest.paths(root):
-            del above[len(path) :]
-            x, is_leaf = 8.0, forest.asked[node] == NONE
-            if path:
-                (left, right, top), yes = above[-1], path[-1][1]
-                x = (right if yes else left) + _GAP
-                scene.line(*([(right, y)] if yes else [(left + 12, top), (left + 12, y)]), (x, y))
-                scene.text(x - 7, y - 8, "yes" if yes else "no", "quiet", "end")
-            text = _node_text(forest, node, spelled)
-            above.append((x, scene.box(x, y, text, "leaf" if is_leaf else "node"), y))
-            y += ROW * is_leaf
+
+def tree_picture(forest: Forest, trees: list[TreeRoot], spelled: Mapping[str, str]) -> str:
+    """Return the SVG of some trees, one under another.
+
+    Each grows to the right. A node's child for yes is on its own row, and that for no is below.
+    """
+    canvas = SvgCanvas()
+    y = ROW / 2
+    for tree in trees:
+        title = _phones_text(tree.phones, spelled)
+        if forest.schema.states > 1:
+            title += f", state {' '.join(tree.states)}"
+        canvas.text(MARGIN, y, title, "title")
+        y = _draw_tree(canvas, forest, tree.root, y + ROW, spelled)
         y += ROW / 2
-    return scene.svg()
+    return canvas.svg()
+
+
+def _draw_tree(
+    canvas: SvgCanvas, forest: Forest, root: int, y: float, spelled: Mapping[str, str]
+) -> float:
+    """Draw a tree with one row for each leaf, and return the `y` of the next free row."""
+    ancestors: list[_NodeBox] = []
+    for node, path in forest.paths(root):
+        del ancestors[len(path) :]
+        if path:
+            _, yes = path[-1]
+            left = _draw_edge(canvas, ancestors[-1], yes, y)
+        else:
+            left = float(MARGIN)
+        is_leaf = forest.asked[node] == NONE
+        text = _node_text(forest, node, spelled)
+        right = canvas.box(left, y, text, "leaf" if is_leaf else "node")
+        ancestors.append(_NodeBox(left, right, y))
+        if is_leaf:
+            y += ROW
+    return y
+
+
+def _draw_edge(canvas: SvgCanvas, parent: _NodeBox, yes: bool, y: float) -> float:
+    """Draw the labelled line from a node to its child on row `y`, and return where it ends."""
+    if yes:
+        end = parent.right + _EDGE_PIXELS
+        canvas.line((parent.right, y), (end, y))
+    else:
+        end = parent.left + _EDGE_PIXELS
+        stem = parent.left + 12
+        canvas.line((stem, parent.y), (stem, y), (end, y))
+    canvas.text(end - 7, y - 8, _yes_or_no(yes), "quiet", "end")
+    return end
 
 
 def _node_text(forest: Forest, node: int, spelled: Mapping[str, str]) -> str:
     if forest.asked[node] == NONE:
         return _leaf_text(forest, int(forest.following[node]))
-    ask = forest.questions[forest.asked[node]]
-    column = forest.schema.columns[ask.conditions[0][0]]
-    if len(ask.conditions) > 1:
-        return f"{ask.topic}?"
+    question = forest.questions[forest.asked[node]]
+    if len(question.conditions) > 1:
+        return f"{question.topic}?"
+    column = forest.schema.columns[_column_of(question)]
     if column.offset is None:
-        return f"{_comparison(column.name, ask, True)}?"
-    return f"{column.name}: {_topic(ask, spelled)}?"
+        return f"{_comparison(column.name, question, yes=True)}?"
+    return f"{column.name}: {_topic_text(question, spelled)}?"

@@ -21,4 +21,5 @@ _TEMPLATES.filters |= {
 
 
 def render(template: str, **values: object) -> str:
+    """Fill a template of this folder. Raises jinja2.UndefinedError if it needs another value."""
     return _TEMPLATES.get_template(template).render(values)
