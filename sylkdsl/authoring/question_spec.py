@@ -7,7 +7,6 @@ import re
 from collections import defaultdict
 from collections.abc import Collection, Iterator
 from itertools import product
-from os.path import commonprefix
 
 from sylkdsl.authoring.spec_writing import (
     filled,
@@ -86,7 +85,7 @@ class SpecWriter:
         if field in self._numeric:
             shared = self._numeric[field].written.name
         elif stems:
-            shared = commonprefix(stems)  # noqa: RUF071 - these are not paths
+            shared = _common_prefix(stems)
         else:
             return by_place
         if stems and shared not in stems:
@@ -262,6 +261,13 @@ class SpecWriter:
         if values in self._class_names or re.search("[<=]", asked.written.name):
             return ""
         return plain_name(asked.written.name).removeprefix(f"{self._field_names[field]}_")
+
+
+def _common_prefix(names: list[str]) -> str:
+    prefix = names[0]
+    while not all(name.startswith(prefix) for name in names):
+        prefix = prefix[:-1]
+    return prefix
 
 
 def _number_type(form: str | None) -> str:

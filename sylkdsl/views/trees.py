@@ -187,7 +187,7 @@ def _consistent_values(values: Sequence[str], answers: ColumnAnswers) -> list[st
 
 
 def _phones_text(labels: list[str], spelled: Mapping[str, str]) -> str:
-    """Write phones as a set, or as the shortest if all contain it, as `AH0` and `AH1` do `AH`."""
+    """Write phones as a set, unless all contain the shortest: `AH`, `AH0` and `AH1` give `AH`."""
     names = sorted({spelled.get(label, label) for label in labels}, key=len)
     if names and all(names[0] in name for name in names):
         return names[0]

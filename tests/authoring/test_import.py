@@ -12,17 +12,23 @@ from tests.questions.test_match import SAMPLES
 
 
 def mandarin_labels(hed):
-    draw, layout = random.Random(0), next(each for each in known_layouts() if "MTTS" in each.source)
+    """Write random labels in MTTS's layout, of which there is no sample, and return their path."""
+    draw = random.Random(0)
+    layout = next(known for known in known_layouts() if "MTTS" in known.source)
     phones = sorted(set(re.findall(r"\*-([a-z]+\d?)\+", hed.read_text("utf-8"))))
-    choices = [
-        phones if at in layout.offsets else "anv" if form == "text" else [*"12345", "12", "xx"]
-        for at, form in enumerate(layout.forms)
-    ]
-    rows = (
-        "".join(map(str.__add__, layout.delimiters, [*map(draw.choice, choices), ""], strict=False))
-        for _ in range(3000)
-    )
-    Path("mandarin.lab").write_text("\n".join(rows))
+
+    def random_value(field):
+        if field in layout.offsets:
+            return draw.choice(phones)
+        if layout.forms[field] == "text":
+            return draw.choice("anv")
+        return draw.choice([*"12345", "12", "xx"])
+
+    labels = []
+    for _ in range(3000):
+        fields = [layout.delimiters[at] + random_value(at) for at in range(len(layout.forms))]
+        labels.append("".join(fields) + layout.delimiters[-1])
+    Path("mandarin.lab").write_text("\n".join(labels))
     return "mandarin.lab"
 
 
@@ -33,45 +39,50 @@ def test_a_round_trip_gives_the_same_answers(sylk, data, hed, labels, sampled):
     labels = (
         mandarin_labels(hed) if "mandarin" in hed.name else data / "questions" / labels / "labels"
     )
-    shown = sylk("import", hed, "-o", "a.sylk", "--json", *["--labels", labels] * sampled).stdout
-    excused = {
-        f["line"]
-        for f in json.loads(shown)["findings"]
-        if f["code"] in ("wrong-field", "never-matches", "stray-space")
+    flags = ["--labels", labels] if sampled else []
+    shown = sylk("import", hed, "-o", "a.sylk", "--json", *flags).stdout
+    faulty_lines = {
+        finding["line"]
+        for finding in json.loads(shown)["findings"]
+        if finding["code"] in ("wrong-field", "never-matches", "stray-space")
     }
-    assert "qst001.hed" not in hed.name or Path("a.sylk").stat().st_size <= hed.stat().st_size / 5
+    if "qst001.hed" in hed.name:
+        assert Path("a.sylk").stat().st_size <= hed.stat().st_size / 5
     sylk("compile", "a.sylk")
-    columns = {
-        each.tobytes() for each in sylkdsl.match("build/merlin/context.hed", labels).matrix.T
-    }
+    exported = sylkdsl.match("build/merlin/context.hed", labels).matrix.T
+    exported_columns = {column.tobytes() for column in exported}
+
     # Only Merlin reads `?` as meant, and only nnmnkwii reads every kind of number.
-    merlin, nnmnkwii = (
-        sylkdsl.match(hed, labels, each).matrix.T for each in ("merlin", "nnmnkwii")
-    )
-    questions = sorted(read_questions(hed), key=lambda each: each.numeric)
-    assert [
-        question.name
-        for question, *both in zip(questions, merlin, nnmnkwii, strict=True)
-        if question.line not in excused and both[question.numeric].tobytes() not in columns
-    ] == []
+    merlin = sylkdsl.match(hed, labels, "merlin").matrix.T
+    nnmnkwii = sylkdsl.match(hed, labels, "nnmnkwii").matrix.T
+    questions = sorted(read_questions(hed), key=lambda question: question.numeric)
+    lost = []
+    for question, by_merlin, by_nnmnkwii in zip(questions, merlin, nnmnkwii, strict=True):
+        column = by_nnmnkwii if question.numeric else by_merlin
+        if question.line not in faulty_lines and column.tobytes() not in exported_columns:
+            lost.append(question.name)
+    assert lost == []
 
 
-def test_sphinx_sides_and_mfa_groups_come_back(sylk, data):
-    sylk("import", data / "questions/sphinx/linguistic_questions", "-o", "sphinx.sylk")
+def sphinx_questions(path):
+    """Each set of phones, with each side that it is asked of."""
+    asked = set()
+    for line in Path(path).read_text().splitlines():
+        name, *phones = line.split()
+        for side, other_side in ("LR", "RL"):
+            if phones and f"_{other_side}" not in name:
+                asked.add((side, frozenset(phones)))
+    return asked
+
+
+def test_sphinx_sides_come_back(sylk, data):
+    original = data / "questions/sphinx/linguistic_questions"
+    sylk("import", original, "-o", "sphinx.sylk")
     sylk("compile", "sphinx.sylk")
+    assert sphinx_questions("build/sphinx/linguistic_questions") == sphinx_questions(original)
 
-    def asked(path):
-        rows = [line.split() for line in Path(path).read_text().splitlines()]
-        return {
-            (side, *sorted(set(p)))
-            for name, *p in rows
-            for side in "LR"
-            if p and f"_{'LR'[side == 'L']}" not in name
-        }
 
-    assert asked("build/sphinx/linguistic_questions") == asked(
-        data / "questions/sphinx/linguistic_questions"
-    )
+def test_mfa_groups_come_back(sylk):
     Path("g.yaml").write_text("stops: [no, 2, '~']\nother:\n  - on\n")
     sylk("import", "g.yaml", "-o", "g.sylk")
     assert sylkdsl.load("g.sylk").groups == (frozenset({"no", "2", "~"}),)
@@ -97,3 +108,11 @@ def test_feature_tables(sylk, table):
         .read_text()
         .endswith("phone p [-syl -voi]\nphone b [-syl +voi]\nphone a [+syl]\n")
     )
+
+
+def test_the_command_and_the_library_each_say_how_to_choose_an_inventory(sylk):
+    Path("t.csv").write_text("InventoryID,Phoneme,voi\n1,p,-\n2,b,+\n")
+    refused = sylk("import", "t.csv", "-o", "t.sylk", status=1)
+    assert "Choose one with --inventory ID: 1 and 2" in refused.stderr
+    with pytest.raises(sylkdsl.SylkError, match="Choose one with `inventory=`: 1 and 2"):
+        sylkdsl.import_spec("t.csv")

@@ -10,6 +10,7 @@ from hypothesis import strategies as st
 
 import sylkdsl
 from sylkdsl.authoring.ipa import features_of
+from sylkdsl.corpus.options import DataOptions
 from sylkdsl.support.diagnostics import Source
 from sylkdsl.syntax.formatter import formatted
 from sylkdsl.syntax.parser import lexemes, parse
@@ -21,14 +22,14 @@ SAMPLES = [path.read_text("utf-8") for path in sorted(ROOT.glob("specs/**/*.sylk
 
 def untidy(text, draw):
     """With spaces, comments and line breaks thrown in wherever the language allows."""
-    for each in lexemes(Source("", text))[::-1]:
-        if each.kind not in ("comment", "break") and draw.random() < 0.3:
-            breaks = each[:2] == ("mark", "|") and text[: each.start].rstrip(" ")[-1] != "\n"
-            text = (
-                text[: each.start]
-                + draw.choice(["  ", "\t", *[" # or\n "] * breaks])
-                + text[each.start :]
-            )
+    for lexeme in reversed(lexemes(Source("", text))):
+        if lexeme.kind in ("comment", "break") or draw.random() >= 0.3:
+            continue
+        before = text[: lexeme.start]
+        fillers = ["  ", "\t"]
+        if lexeme[:2] == ("mark", "|") and not before.rstrip(" ").endswith("\n"):
+            fillers.append(" # or\n ")
+        text = before + draw.choice(fillers) + text[lexeme.start :]
     return text
 
 
@@ -87,8 +88,9 @@ def test_diff_compares_meanings(sylk):
         "entered": ["/l/"],
         "left": ["/ɝ/"],
     } in changes
-    stale = {each["name"] for each in changes if each["state"] == "stale"}
-    assert ("coda.member" in stale, "onset.member" in stale) == (True, False)
+    stale = {change["name"] for change in changes if change["state"] == "stale"}
+    assert "coda.member" in stale
+    assert "onset.member" not in stale
     Path("d.sylk").write_text("import english\nforbid (peak: /ʊ/, coda: /ŋ/)")
     assert "combinations rhyme" in sylk("diff", "english", "d.sylk", status=1).stdout
 
@@ -127,3 +129,26 @@ def test_new_proposes_a_spec_that_parses_its_lexicon(sylk):
 def test_new_from_a_corpus_in_arpabet(sylk, data):
     sylk("new", data / "english/dev", "-o", "a.sylk")
     assert sylkdsl.coverage(sylkdsl.load("a.sylk"), data / "english/dev").failures == []
+
+
+@pytest.mark.parametrize(
+    ("pronunciations", "planes"),
+    [
+        (["p a", "t a", "p i", "t i", "p a t"], ["coda", "onset", "peak"]),
+        (["p a", "t a", "p i", "t i", "p a t a"], ["onset", "peak"]),
+        (["a", "i", "a i", "i a", "a a"], ["peak"]),
+    ],
+)
+def test_new_declares_only_the_planes_that_its_words_need(sylk, pronunciations, planes):
+    entries = [f"word{number} {phones}\n" for number, phones in enumerate(pronunciations)]
+    Path("w.txt").write_text("".join(entries))
+    sylk("new", "w.txt", "-o", "a.sylk")
+    network = sylkdsl.load("a.sylk").network
+    assert sorted(network.planes) == planes
+    assert all(plane.refinements for plane in network.planes.values())
+
+
+def test_the_library_asks_for_vowels_by_its_argument():
+    notes = []
+    sylkdsl.new_spec(["P", "T", "AA"], options=DataOptions(note=notes.append))
+    assert "Name them with `vowels=`" in notes[-1]

@@ -62,7 +62,8 @@ def test_the_atlas_of_english(sylk, page):
 
 @pytest.fixture
 def served(tmp_path):
-    (spec := tmp_path / "a.sylk").write_text(SPEC)
+    spec = tmp_path / "a.sylk"
+    spec.write_text(SPEC)
     with make_server(WatchSession(spec, Extras()), 0) as server:
         Thread(target=server.serve_forever, daemon=True).start()
         yield spec, server.server_port
@@ -70,7 +71,8 @@ def served(tmp_path):
 
 
 def test_the_page_follows_each_save_and_asks_the_engine(served, page, peer):
-    (spec, port), expect = served, peer("playwright.sync_api").expect
+    spec, port = served
+    expect = peer("playwright.sync_api").expect
     page.goto(f"http://127.0.0.1:{port}/")
     page.fill("#show", "C - {p t}")
     expect(page.locator("output").first).to_contain_text(HOSTILE)
@@ -124,9 +126,10 @@ def test_values_show_as_pictures_in_jupyter(english):
 
 
 def test_a_mistake_made_before_the_first_look_leaves_the_first_model(tmp_path):
-    (spec := tmp_path / "my.sylk").write_text("phone p a\nclass lips = {p}")
-    bench = WatchSession(spec, Extras())
+    spec = tmp_path / "my.sylk"
+    spec.write_text("phone p a\nclass lips = {p}")
+    session = WatchSession(spec, Extras())
     spec.write_text("phone p a\nclass lips = {b}")
-    bench.refresh()
-    assert "my.sylk:2:" in bench.page
-    assert bench.answer("/show", "lips") == "1 member: /p/"
+    session.refresh()
+    assert "my.sylk:2:" in session.page
+    assert session.answer("/show", "lips") == "1 member: /p/"
