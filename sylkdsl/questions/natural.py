@@ -1,4 +1,15 @@
-"""From a set of phones to its description by features."""
+"""From a set of phones to its description by features.
+
+A *term* is a feature value, such as `[nasal]`, or the name of a class. A *natural class* is the
+set of phones that some terms have in common.
+
+>>> terms = {"[stop]": {"p", "b", "t", "d"}, "[+voice]": {"b", "d", "m"}}
+>>> classes = NaturalClasses(terms, ["p", "b", "t", "d", "m"], max_terms=2)
+>>> classes.nearest({"b", "d"}).exact
+'[stop +voice]'
+>>> classes.nearest({"p", "t", "d"}).exact
+'[stop] - {b}'
+"""
 
 import re
 from collections.abc import Collection, Mapping
@@ -9,86 +20,126 @@ from sylkdsl.spec.spec import Spec
 from sylkdsl.support import bits
 from sylkdsl.support.errors import SylkError
 
-Terms = dict[str, Collection[str]]
+type Terms = dict[str, Collection[str]]
+"""The phones of each term, by its text in a spec."""
 
 _MAX_CLASSES = 50_000
+"""The search for natural classes stops at about this many. A judgement, not measured."""
+_MAX_TERMS_IF_INEXACT = 3
+"""A longer description that still needs exceptions is hard to read. A judgement, not measured."""
+_SIGNED_TERM = re.compile(r"\[(.*=)?[+-]")
 
 
 class Description(NamedTuple):
+    """A natural class, and how a set of phones differs from it."""
+
     pattern: str
     missing: list[str]
     """The phones of the natural class that the set lacks."""
     extra: list[str]
+    """The phones of the set that the natural class lacks."""
 
     @property
     def exact(self) -> str:
-        """The pattern with its exceptions."""
-        less, more = (" ".join(map(written, each)) for each in (self.missing, self.extra))
-        return self.pattern + f" - {{{less}}}" * bool(less) + f" | {{{more}}}" * bool(more)
+        """The pattern with its exceptions, which gives just the set."""
+        text = self.pattern
+        if self.missing:
+            text += f" - {{{' '.join(map(written, self.missing))}}}"
+        if self.extra:
+            text += f" | {{{' '.join(map(written, self.extra))}}}"
+        return text
 
 
 def feature_terms(inventory: Inventory) -> Terms:
-    return {
-        f"[{feature}={value}]"
-        if len(inventory.features_by_value[value]) > 1
-        else f"[{value}]": phones
-        for (feature, value), phones in inventory.holders.items()
-    }
+    """A term for each feature value. It names its feature only if another has the same value."""
+    terms: Terms = {}
+    for (feature, value), phones in inventory.holders.items():
+        terms[f"[{value_text(inventory, feature, value)}]"] = phones
+    return terms
+
+
+def value_text(inventory: Inventory, feature: str, value: str) -> str:
+    """A feature's value as a spec must write it: `labial`, or `place=labial` if it is ambiguous."""
+    is_ambiguous = len(inventory.features_by_value[value]) > 1
+    return f"{feature}={value}" if is_ambiguous else value
 
 
 def class_terms(spec: Spec) -> Terms:
-    singles = {
-        n: each for n, each in spec.classes.items() if all(len(string) == 1 for string in each)
-    }
-    return {name: {phone for (phone,) in strings} for name, strings in singles.items()}
+    """A term for each of the spec's classes whose members are all single phones."""
+    terms: Terms = {}
+    for name, strings in spec.classes.items():
+        if all(len(string) == 1 for string in strings):
+            terms[name] = {phone for (phone,) in strings}
+    return terms
 
 
 def describe(spec: Spec, phones: Collection[str]) -> Description:
-    """The fewest feature values that pick out just these phones, or else the nearest class."""
-    everything, terms = spec.inventory.phones.keys(), feature_terms(spec.inventory)
-    if strays := sorted(set(phones) - everything):
-        raise SylkError(f"only single phones can be described by features, and not `{strays[0]}`")
+    """The fewest feature values that pick out just these phones, or else the nearest class.
+
+    Raises `SylkError` for anything that is not one of the spec's phones.
+    """
+    all_phones = spec.inventory.phones.keys()
+    wanted = set(phones)
+    if unknown := sorted(wanted - all_phones):
+        raise SylkError(f"only single phones can be described by features, and not `{unknown[0]}`")
+    terms = feature_terms(spec.inventory)
     negations = {
-        f"[-{t[1:]}": everything - set(terms[t]) for t in terms if not re.match(r"\[(.*=)?[+-]", t)
+        f"[-{term[1:]}": all_phones - set(holders)
+        for term, holders in terms.items()
+        if not _SIGNED_TERM.match(term)
     }
-    holding = {term: each for term, each in (terms | negations).items() if set(phones) <= set(each)}
-    exact = NaturalClasses(holding, everything, len(holding)).nearest(phones)
-    return NaturalClasses(terms, everything, 3).nearest(phones) if exact.missing else exact
+    shared = {
+        term: holders for term, holders in (terms | negations).items() if wanted.issubset(holders)
+    }
+    narrowest = NaturalClasses(shared, all_phones, len(shared)).nearest(phones)
+    if not narrowest.missing:
+        return narrowest
+    return NaturalClasses(terms, all_phones, _MAX_TERMS_IF_INEXACT).nearest(phones)
 
 
 class NaturalClasses:
-    """Every set of phones that a few of some terms have in common."""
+    """Every set of the phones `among` that up to `max_terms` of some terms have in common."""
 
-    def __init__(self, terms: Terms, among: Collection[str], most_terms: int) -> None:
+    def __init__(self, terms: Terms, among: Collection[str], max_terms: int) -> None:
         self._phones = sorted(among)
-        self._classes = self._meets(
-            {name: self._mask(each) for name, each in terms.items()}, most_terms
-        )
+        masks = {term: self._mask(phones) for term, phones in terms.items()}
+        self._classes = self._intersections(masks, max_terms)
 
     def _mask(self, phones: Collection[str]) -> int:
-        return bits.of(at for at, phone in enumerate(self._phones) if phone in phones)
+        return bits.of(index for index, phone in enumerate(self._phones) if phone in phones)
 
-    def _meets(self, terms: Mapping[str, int], most_terms: int) -> dict[int, tuple[str, ...]]:
+    def _phones_in(self, mask: int) -> list[str]:
+        return [self._phones[index] for index in bits.indices(mask)]
+
+    def _intersections(
+        self, term_masks: Mapping[str, int], max_terms: int
+    ) -> dict[int, tuple[str, ...]]:
         """Breadth first, so that each set keeps its shortest description."""
-        found: dict[int, tuple[str, ...]] = {bits.full(len(self._phones)): ()}
-        latest = list(found)
-        for _ in range(most_terms):
-            known = len(found)
-            for mask in latest:
-                for name, term in terms.items() if len(found) < _MAX_CLASSES else ():
-                    if mask & term and mask & term not in found:
-                        found[mask & term] = (*found[mask], name)
-            latest = list(found)[known:]
-        return found
+        classes: dict[int, tuple[str, ...]] = {bits.full(len(self._phones)): ()}
+        frontier = list(classes)
+        for _ in range(max_terms):
+            known = len(classes)
+            for mask in frontier:
+                if len(classes) >= _MAX_CLASSES:
+                    return classes
+                for term, term_mask in term_masks.items():
+                    common = mask & term_mask
+                    if common and common not in classes:
+                        classes[common] = (*classes[mask], term)
+            frontier = list(classes)[known:]
+        return classes
 
     def nearest(self, phones: Collection[str]) -> Description:
+        """The class that differs by the fewest phones; in a tie, the one with the fewest terms."""
         wanted = self._mask(phones)
         best = min(self._classes, key=lambda mask: (mask ^ wanted).bit_count())
-        values = " ".join(term[1:-1] for term in self._classes[best] if term[0] == "[")
-        parts = [term for term in self._classes[best] if term[0] != "["] + [f"[{values}]"] * bool(
-            values
+        terms = self._classes[best]
+        parts = [term for term in terms if not term.startswith("[")]
+        values = " ".join(term[1:-1] for term in terms if term.startswith("["))
+        if values:
+            parts.append(f"[{values}]")
+        return Description(
+            pattern=" & ".join(parts) or "any",
+            missing=self._phones_in(best & ~wanted),
+            extra=self._phones_in(wanted & ~best),
         )
-        missing, extra = (
-            [self._phones[at] for at in bits.indices(m)] for m in (best & ~wanted, wanted & ~best)
-        )
-        return Description(" & ".join(parts) or "any", missing, extra)

@@ -3,6 +3,11 @@
 No tool knows about fields: a pattern matches wherever its text recurs. So each is run over every
 label that the layout can hold. If the two delimiters around its field let it match anywhere else,
 as `*=x@*` does in HTS's labels, it is given a third (`*/H:*=x@*`), and at worst all of them.
+
+>>> phones = Values(["a", "t"])
+>>> triphones = Patterns(["", "-", "+", ""], {"L": phones, "C": phones, "R": phones})
+>>> triphones.matching((1,), ("a",))
+'*-a+*'
 """
 
 import re
@@ -13,95 +18,124 @@ from itertools import product
 from math import prod
 from typing import NamedTuple
 
-from sylkdsl.questions.language import Language, Values
+from sylkdsl.questions.language import START, LabelAutomaton, Values
 from sylkdsl.questions.symbols import Symbols
-from sylkdsl.spec.questions import RUNS, Label, QuestionSet, Run
+from sylkdsl.spec.questions import RUNS, Field, QuestionSet, Run
 from sylkdsl.support import bits
 from sylkdsl.support.errors import SylkError
 from sylkdsl.support.wording import in_prose, quoted
 
 MAX_PATTERNS = 20_000
-"""In one compound question, which needs a pattern for each choice of values."""
+"""In one compound question, which needs a pattern for each choice of values. A judgement."""
 
-_FIELD = "\0"
+_MAX_PAIRED_DELIMITERS = 6
+"""How many on each side of a field are tried in pairs. A judgement, not measured."""
+
+_VALUE_SLOT = "\0"
 
 
-class Clash(SylkError):
+class PatternClash(SylkError):
     """No pattern can single out a field."""
 
 
-class Patterned(NamedTuple):
+class PatternQuestion(NamedTuple):
+    """A question as a toolkit takes it: the answer is yes if any of the patterns matches."""
+
     name: str
     patterns: list[str]
 
 
 def punctuation(delimiters: Sequence[str]) -> frozenset[str]:
+    """The ASCII punctuation characters that the delimiters hold."""
     return frozenset("".join(delimiters)).intersection(string.punctuation)
 
 
 class Patterns:
+    """Finds the patterns for one layout, given the text before each field and after the last."""
+
     def __init__(self, delimiters: Sequence[str], fields: Mapping[str, Values]) -> None:
         self._delimiters = delimiters
         self._names = list(fields)
-        self._language = Language(delimiters, list(fields.values()))
-        self._pieces = cache(self._written)
-        self._clashes = cache(self._clashing)
-        self.matching = cache(self._matching)
+        self._automaton = LabelAutomaton(delimiters, list(fields.values()))
+        self._template = cache(self._make_template)
+        self._clashes = cache(self._find_clashes)
+        self.matching = cache(self._find_pattern)
+        """`matching(fields, values)` is the shortest pattern that is true just where these fields
+        hold these values.
 
-    def _matching(self, places: tuple[int, ...], values: tuple[str | Run, ...]) -> str:
-        """The shortest pattern that is true just where these fields hold these values."""
-        for written in self._candidates(places):
-            pieces = self._pieces(places, written)
-            strays = self._clashes(places, pieces, values)
-            if not strays:
-                texts = [each if isinstance(each, str) else each.capture for each in values]
-                return "".join(map(str.__add__, pieces, [*texts, ""], strict=False))
-        what = in_prose([f"`{each}`" if isinstance(each, str) else "a number" for each in values])
-        own, others = (quoted(self._names[at] for at in each) for each in (places, sorted(strays)))
-        raise Clash(
-            f"no pattern can match {what} in {in_prose(own)} alone: it also matches at "
-            f"{in_prose(others)}, whose values can hold the label's delimiters. Change those"
+        Fields are given by index, from left to right. A `Run` stands for the number that a `CQS`
+        reads. Raises `PatternClash` if there is no such pattern.
+        """
+
+    def _find_pattern(self, fields: tuple[int, ...], values: tuple[str | Run, ...]) -> str:
+        for delimiters in self._delimiter_choices(fields):
+            template = self._template(fields, delimiters)
+            clashes = self._clashes(fields, template, values)
+            if not clashes:
+                texts = [value if isinstance(value, str) else value.capture for value in values]
+                return "".join(map(str.__add__, template, [*texts, ""], strict=False))
+        sought = [f"`{value}`" if isinstance(value, str) else "a number" for value in values]
+        wanted = quoted(self._names[index] for index in fields)
+        others = quoted(self._names[index] for index in sorted(clashes))
+        raise PatternClash(
+            f"no pattern can match {in_prose(sought)} in {in_prose(wanted)} alone: it also matches "
+            f"at {in_prose(others)}, whose values can hold the label's delimiters. Change those"
         )
 
-    def _candidates(self, places: tuple[int, ...]) -> Iterator[frozenset[int]]:
-        """Which delimiters to write. Long ones are the likeliest to stand only once."""
-        yield (own := frozenset(at + side for at in places for side in (0, 1)))
-        others = [at for at in range(1, len(self._names)) if at not in own]
-        others.sort(key=lambda at: (len(self._delimiters[at]) == 1, abs(at - places[0] - 0.5)))
-        yield from (own | {at} for at in others)
-        earlier, later = ([at for at in others if (at < places[0]) == s] for s in (True, False))
-        yield from (own | {*pair} for pair in product(earlier[:6], later[:6]))
-        yield own | {0, *others, len(self._names)}
+    def _delimiter_choices(self, fields: tuple[int, ...]) -> Iterator[frozenset[int]]:
+        """Which delimiters to write: those around the fields, then one more, two more, and all."""
+        adjacent = frozenset(fields) | {index + 1 for index in fields}
+        yield adjacent
+        others = [index for index in range(1, len(self._names)) if index not in adjacent]
+        # Long ones come first, as the likeliest to stand only once, and then the nearest.
+        middle = fields[0] + 0.5
+        others.sort(key=lambda index: (len(self._delimiters[index]) == 1, abs(index - middle)))
+        for index in others:
+            yield adjacent | {index}
+        earlier = [index for index in others if index < fields[0]]
+        later = [index for index in others if index >= fields[0]]
+        for pair in product(earlier[:_MAX_PAIRED_DELIMITERS], later[:_MAX_PAIRED_DELIMITERS]):
+            yield adjacent.union(pair)
+        yield frozenset(range(len(self._names) + 1))
 
-    def _written(self, places: tuple[int, ...], written: frozenset[int]) -> tuple[str, ...]:
-        """The text before each of the fields, and after the last."""
-        texts = [
-            (delimiter if at in written else "*")
-            + ("" if at == len(self._names) else _FIELD if at in places else "*")
-            for at, delimiter in enumerate(self._delimiters)
-        ]
-        return tuple(re.sub(r"\*+", "*", "".join(texts)).split(_FIELD))
+    def _make_template(
+        self, fields: tuple[int, ...], delimiters: frozenset[int]
+    ) -> tuple[str, ...]:
+        """A pattern's text before each of the fields' values, and after the last."""
+        texts = []
+        for index, delimiter in enumerate(self._delimiters):
+            texts.append(delimiter if index in delimiters else "*")
+            if index < len(self._names):
+                texts.append(_VALUE_SLOT if index in fields else "*")
+        return tuple(re.sub(r"\*+", "*", "".join(texts)).split(_VALUE_SLOT))
 
-    def _clashing(
-        self, places: tuple[int, ...], pieces: tuple[str, ...], values: tuple[str | Run, ...]
+    def _find_clashes(
+        self, fields: tuple[int, ...], template: tuple[str, ...], values: tuple[str | Run, ...]
     ) -> set[int]:
-        """The other fields where a value could be matched. Its fellows are taken as any text."""
-        language, found = self._language, set()
-        for number, (at, value) in enumerate(zip(places, values, strict=True)):
-            opening, closing = self._delimiters[at : at + 2]
-            before = "*".join(pieces[: number + 1]).removesuffix(opening)
-            after = "*".join(pieces[number + 1 :]).removeprefix(closing)
-            starts, own = language.follow(1, before), 1 << language.entries[at]
-            for origins, expected in ((starts & ~own, 0), (own, 1 << language.starts[at + 1])):
-                inside = language.follow(origins, opening)
-                if isinstance(value, str):
-                    inside = language.follow(inside, value)
-                else:
-                    inside = language.follow_run(inside, value)
-                ends = language.follow(inside, closing) & ~expected
-                if language.can_finish(ends, after):
-                    found |= {language.field_at(state) for state in bits.indices(ends)}
-        return found
+        """The wrong fields where one of the values could match, if the others are any text."""
+        automaton = self._automaton
+        clashes: set[int] = set()
+        for number, (index, value) in enumerate(zip(fields, values, strict=True)):
+            opening, closing = self._delimiters[index : index + 2]
+            before = "*".join(template[: number + 1]).removesuffix(opening)
+            after = "*".join(template[number + 1 :]).removeprefix(closing)
+            right_start = 1 << automaton.before_delimiter[index]
+            right_end = 1 << automaton.after_delimiter[index + 1]
+            wrong_starts = automaton.follow(START, before) & ~right_start
+            from_wrong_start = self._follow_field(wrong_starts, opening, value, closing)
+            to_wrong_end = self._follow_field(right_start, opening, value, closing) & ~right_end
+            for ends in (from_wrong_start, to_wrong_end):
+                if automaton.can_finish(ends, after):
+                    clashes.update(map(automaton.field_at, bits.indices(ends)))
+        return clashes
+
+    def _follow_field(self, states: int, opening: str, value: str | Run, closing: str) -> int:
+        states = self._automaton.follow(states, opening)
+        if isinstance(value, str):
+            states = self._automaton.follow(states, value)
+        else:
+            states = self._automaton.follow_run(states, value)
+        return self._automaton.follow(states, closing)
 
 
 class LabelPatterns:
@@ -109,39 +143,52 @@ class LabelPatterns:
 
     def __init__(self, questions: QuestionSet, symbols: Symbols) -> None:
         self._questions = questions
-        self._label: Label = questions.label
-        self.symbols = symbols
-        self._places = {field.name: at for at, field in enumerate(self._label.fields)}
-        words = {f.name: {f.undefined, f.missing or f.undefined} for f in self._label.fields}
-        for field in self._label.fields:
-            own = symbols.everything if field.kind == "phone" else field.values
-            words[field.name] |= {
-                v if field.kind == "phone" else symbols.value(field, v) for v in own
-            }
-        for condition in (each for q in questions.questions for each in q.conditions):
-            if self._label.fields[self._places[condition.field]].run:
-                words[condition.field] |= condition.values
-        fields = {f.name: Values(sorted(words[f.name]), f.run) for f in self._label.fields}
-        self._patterns = Patterns(self._label.delimiters, fields)
+        self._symbols = symbols
+        self._fields = questions.label.fields
+        self._indices = {field.name: index for index, field in enumerate(self._fields)}
+        words = {field.name: self._listed_words(field) for field in self._fields}
+        # A field of numbers or free text lists nothing, so it is given the values asked about.
+        for question in questions.questions:
+            for condition in question.conditions:
+                if self._fields[self._indices[condition.field]].run:
+                    words[condition.field] |= condition.values
+        values = {
+            field.name: Values(sorted(words[field.name]), field.run) for field in self._fields
+        }
+        self._patterns = Patterns(questions.label.delimiters, values)
 
-    def binary(self, extra: Mapping[str, list[list[str]]]) -> Iterator[Patterned]:
-        """Each question that some label can answer yes to. `extra` adds templates for a field."""
+    def _listed_words(self, field: Field) -> set[str]:
+        words = {field.undefined, field.missing or field.undefined}
+        if field.kind == "phone":
+            return words.union(self._symbols.everything)
+        return words.union(self._symbols.value(field, value) for value in field.values)
+
+    def binary(self, extra_templates: Mapping[str, list[list[str]]]) -> Iterator[PatternQuestion]:
+        """Each `QS` question that some label can answer yes to.
+
+        `extra_templates` gives more patterns to the simple questions on a field, each as the text
+        before and after the value. Raises `PatternClash`, or `SylkError` above `MAX_PATTERNS`.
+        """
         for question in self._questions.questions:
             names = [condition.field for condition in question.conditions]
-            places = tuple(map(self._places.__getitem__, names))
-            fields = [self._label.fields[at] for at in places]
-            values = list(map(self.symbols.values, fields, question.conditions, strict=False))
+            indices = tuple(self._indices[name] for name in names)
+            fields = [self._fields[index] for index in indices]
+            values = list(map(self._symbols.values, fields, question.conditions, strict=False))
             if not all(values):
                 continue  # it asks about a mark that this alphabet does not write
-            name = f"{'_'.join(names)}-{self.symbols.topic(fields[0], question)}"
-            if len(values) > 1 and prod(map(len, values)) > MAX_PATTERNS:
+            name = f"{'_'.join(names)}-{self._symbols.topic(fields[0], question)}"
+            is_compound = len(names) > 1
+            if is_compound and prod(map(len, values)) > MAX_PATTERNS:
                 raise SylkError(f"`{name}` needs over {MAX_PATTERNS:,} patterns, the limit")
-            patterns = [self._patterns.matching(places, chosen) for chosen in product(*values)]
-            for pieces in extra.get(names[0], []) if len(names) == 1 else ():
-                patterns += [value.join(pieces) for value in values[0]]
-            yield Patterned(name, patterns)
+            patterns = [self._patterns.matching(indices, chosen) for chosen in product(*values)]
+            if not is_compound:
+                for template in extra_templates.get(names[0], []):
+                    patterns += [value.join(template) for value in values[0]]
+            yield PatternQuestion(name, patterns)
 
-    def numeric(self) -> Iterator[Patterned]:
+    def numeric(self) -> Iterator[PatternQuestion]:
+        """Each `CQS` question, with the one pattern that reads its field. Raises `PatternClash`."""
         for name in self._questions.numeric:
-            run = self._label.fields[self._places[name]].run or RUNS["whole"]
-            yield Patterned(name, [self._patterns.matching((self._places[name],), (run,))])
+            index = self._indices[name]
+            run = self._fields[index].run or RUNS["whole"]
+            yield PatternQuestion(name, [self._patterns.matching((index,), (run,))])

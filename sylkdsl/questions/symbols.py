@@ -1,6 +1,6 @@
 """The labels that an export uses for each phone."""
 
-from collections.abc import Callable, Iterable
+from collections.abc import Callable, Container, Iterable
 from functools import cached_property
 
 from sylkdsl.spec.alphabet import Alphabet, Mark
@@ -8,16 +8,37 @@ from sylkdsl.spec.questions import Condition, Field, Question
 from sylkdsl.spec.spec import Spec
 
 
+def escape_character(character: str) -> str:
+    """The character as `U` and its code point in hexadecimal, which every tool can read."""
+    return f"U{ord(character):02X}"
+
+
+def escape(label: str, forbidden: Container[str]) -> str:
+    """The label with each forbidden character escaped.
+
+    >>> escape("ax-h", "-+")
+    'axU2Dh'
+    """
+    return "".join(
+        escape_character(character) if character in forbidden else character for character in label
+    )
+
+
 class Renaming:
-    """A label that a tool would misread is renamed: each offending character becomes `U` and its
-    code point, and `renamed` keeps the way back."""
+    """Gives new names to the labels that a tool would misread.
+
+    `rewrite` gives a label as the tool can read it, or unchanged. `labels` are the names in use,
+    which a new name should not collide with.
+    """
 
     def __init__(self, rewrite: Callable[[str], str], labels: Iterable[str]) -> None:
         self._rewrite = rewrite
         self._taken = set(labels)
         self.renamed: dict[str, str] = {}
+        """The new name of each label that `safe` has changed."""
 
     def safe(self, label: str) -> str:
+        """The label as the tool can read it. A new name that is taken is lengthened with `U`."""
         if label not in self.renamed:
             new = self._rewrite(label)
             if new == label:
@@ -30,71 +51,80 @@ class Renaming:
 
 
 class Symbols(Renaming):
-    """Every sound's labels in an alphabet, with and without marks (`AH`, `AH0`, `AH1`)."""
+    """Every sound's labels in an alphabet, with and without marks (`AH`, `AH0`, `AH1`).
+
+    A sound is a phone or a pause, by its name in the spec. Every label given back is `safe`.
+    """
 
     def __init__(self, spec: Spec, alphabet: Alphabet, rewrite: Callable[[str], str]) -> None:
         self.spec = spec
         self.alphabet = alphabet
-        forms = {
+        forms_of = {
             sound: alphabet.marked_forms(sound, spec.prosodies_of.get(sound, ()))
             for sound in spec.inventory.sounds
         }
-        super().__init__(rewrite, (label for each in forms.values() for label in each))
+        super().__init__(rewrite, (label for forms in forms_of.values() for label in forms))
         self._forms = {
-            sound: {self.safe(label): marks for label, marks in each.items()}
-            for sound, each in forms.items()
+            sound: {self.safe(label): marks for label, marks in forms.items()}
+            for sound, forms in forms_of.items()
         }
 
     def label(self, sound: str, marks: Iterable[Mark] = ()) -> str:
-        """The usual one. Marks that this sound is never written with are left off."""
+        """The sound's usual label. Marks that it is never written with are left off."""
         label = self.safe(self.alphabet.spell(sound, marks))
         return label if label in self._forms[sound] else next(iter(self._forms[sound]))
 
     def of(self, sounds: Iterable[str], mark: Mark | None = None) -> list[str]:
-        """The labels of some sounds, in the order of `everything`."""
-        found = [
+        """The labels of some sounds, or just those with a mark, in the order of `everything`."""
+        labels = [
             label
             for sound in sounds
             for label, marks in self._forms[sound].items()
             if mark is None or mark in marks
         ]
-        return sorted(found, key=self._order.__getitem__)
+        return sorted(labels, key=self._order.__getitem__)
 
     def in_use(self, sounds: Iterable[str]) -> list[str]:
         """The labels that a lexicon would hold: bare ones only where there are no marks."""
-        forms = [self._forms[sound] for sound in sounds]
-        return [label for each in forms for label in [x for x in each if each[x]] or each]
+        labels: list[str] = []
+        for sound in sounds:
+            marked = [label for label, marks in self._forms[sound].items() if marks]
+            labels += marked or self._forms[sound]
+        return labels
 
     @cached_property
     def everything(self) -> list[str]:
-        """Pauses first, as Kaldi's recipes have them, and then the phones by label."""
-        pauses = self.spec.inventory.pauses
-        phones = sorted(
-            (s for s in self._forms if s not in pauses), key=lambda s: [*self._forms[s]]
-        )
-        ordered = [*self.spec.inventory.silences, *self.spec.inventory.noises, *phones]
+        """All the labels: pauses first, as Kaldi's recipes have them, then the phones by label."""
+        inventory = self.spec.inventory
+        pauses = inventory.pauses
+        phones = [sound for sound in self._forms if sound not in pauses]
+        phones.sort(key=lambda phone: list(self._forms[phone]))
+        ordered = [*inventory.silences, *inventory.noises, *phones]
         return [label for sound in ordered for label in self._forms[sound]]
 
     @cached_property
     def _order(self) -> dict[str, int]:
-        return {label: at for at, label in enumerate(self.everything)}
+        return {label: index for index, label in enumerate(self.everything)}
 
     def roots(self) -> list[list[str]]:
         """The labels that share each tree: a declared group's, or else one sound's."""
         grouped = frozenset().union(*self.spec.groups)
         alone = [[sound] for sound in self._forms if sound not in grouped]
-        return sorted(map(self.of, [*self.spec.groups, *alone]), key=lambda r: self._order[r[0]])
+        roots = [self.of(sounds) for sounds in [*self.spec.groups, *alone]]
+        return sorted(roots, key=lambda labels: self._order[labels[0]])
 
     def values(self, field: Field, condition: Condition) -> list[str]:
-        """What a label holds in a field where a condition is true."""
+        """What a label holds in a field where a condition is true, in a fixed order."""
         if field.kind == "phone":
             return self.of(condition.values, condition.mark)
         if field.kind == "number":
             return sorted(condition.values, key=lambda number: (len(number), number))
-        return sorted(self.value(field, value) for value in condition.values)
+        # Which of two colliding values is renamed first must not depend on the hash seed.
+        in_order = sorted(condition.values)
+        return sorted(self.value(field, value) for value in in_order)
 
     def value(self, field: Field, value: str) -> str:
-        """A member's phones are joined by dots, and the empty member is `empty`."""
+        """A value as a label holds it. A member's phones are joined by dots, or it is `empty`."""
         if field.kind != "member":
             return value
         if not self.spec.network.planes[field.source].prosody:
@@ -102,11 +132,9 @@ class Symbols(Renaming):
         return value if value.isdecimal() else self.safe(value or "empty")
 
     def topic(self, field: Field, question: Question) -> str:
+        """What a question is named after: its class or feature, or the label that it asks about."""
         if not question.spelled:
             return question.topic
         label = self.values(field, question.conditions[0])[0]
-        return f"is_{label}" if label in self.spec.classes else label  # the phone V, the class V
-
-
-def escaped(label: str, offends: Callable[[str], bool]) -> str:
-    return "".join(f"U{ord(c):02X}" if offends(c) else c for c in label)
+        # The phone V must not take the name of the class V.
+        return f"is_{label}" if label in self.spec.classes else label

@@ -8,7 +8,8 @@ from sylkdsl.corpus.transcripts import LabelledWord
 from sylkdsl.corpus.words import Parse
 from sylkdsl.questions.contexts import ContextMaker
 
-_SHORTEST_PAUSE = 0.005
+_MIN_PAUSE_SECONDS = 0.005
+"""A shorter gap between words is taken for rounding: half a 10 ms frame. A judgement."""
 
 
 def timed_words(
@@ -17,20 +18,25 @@ def timed_words(
     seconds: float,
     coverage: Coverage,
 ) -> tuple[list[Parse], list[tuple[float, float]]]:
-    """A stretch without a label is the spec's first silence, if it has one."""
+    """Parse an utterance that lasts `seconds`, and count its words in `coverage`.
+
+    Gives the parse of each word and pause, and the start and end of each of their sounds, in
+    seconds. A stretch without a label becomes the spec's first silence, if it has one.
+    """
     parses: list[Parse] = []
     times: list[tuple[float, float]] = []
 
     def pause_until(time: float) -> None:
         reached = times[-1][1] if times else 0.0
-        if maker.pause and time - reached > _SHORTEST_PAUSE:
+        if maker.pause and time - reached > _MIN_PAUSE_SECONDS:
             parses.append(maker.pause)
             times.append((reached, time))
 
     for word, stretch in words:
         pause_until(stretch.intervals[0].start)
-        parses.append(maker.parser.parse(word.labels))
-        coverage.count(word, parses[-1])
-        times += sound_times(parses[-1], stretch)
+        parse = maker.parser.parse(word.labels)
+        coverage.count(word, parse)
+        parses.append(parse)
+        times += sound_times(parse, stretch)
     pause_until(seconds)
     return parses, times

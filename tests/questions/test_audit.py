@@ -1,8 +1,12 @@
 import json
+import os
+import subprocess
+import sys
 from pathlib import Path
 
 import pytest
 
+import sylkdsl
 from sylkdsl.questions.audit.findings import SEVERITIES
 from tests.conftest import ROOT
 
@@ -11,9 +15,9 @@ from tests.conftest import ROOT
 def audit(sylk):
     def run(*words):
         findings = json.loads(sylk("questions", "audit", *words, "--json").stdout)["findings"]
-        codes = [each["code"] for each in findings]
+        codes = [row["code"] for row in findings]
         assert codes == sorted(codes, key=list(SEVERITIES).index)
-        return {(each["code"], each["question"]): each["message"] for each in findings[::-1]}
+        return {(row["code"], row["question"]): row["message"] for row in findings[::-1]}
 
     return run
 
@@ -21,7 +25,8 @@ def audit(sylk):
 @pytest.mark.parametrize("sampled", [False, True])
 def test_the_faults_of_the_standard_files(audit, data, sampled):
     def of(hed, labels):
-        return audit(data / "questions" / hed, *["--labels", data / "questions" / labels] * sampled)
+        flags = ["--labels", data / "questions" / labels] if sampled else []
+        return audit(data / "questions" / hed, *flags)
 
     merlin = of("merlin/questions-radio_dnn_416.hed", "hts/labels")
     assert [key for key in merlin if SEVERITIES[key[0]] == "fault"][::-1] == [
@@ -71,6 +76,47 @@ def test_our_own_files_have_no_fault(audit, sylk, data, spec, labels):
             f"build/{tool}/{name}.hed", "--labels", data / "questions" / labels / "labels"
         )
         assert [key for key in found if SEVERITIES[key[0]] == "fault"] == []
+
+
+def test_no_finding_depends_on_the_hash_seed(tmp_path):
+    classes = {
+        # Two stray members on one line, one for each word of the name.
+        "Front_Vowel": "a e i y",
+        "Front": "a e i j",
+        "Vowel": "e i y o",
+        # An incomplete class, whose lacking phones are held by different classes.
+        "Consonant": "p t b d g v z s",
+        "Voiced_Consonant": "v z",
+        "Unvoiced_Consonant": "p t s",
+        "Stop": "p t b d g",
+        "Voiced_Stop": "b d g",
+        "Coronal": "t d z s",
+        "Voiced_Coronal": "d z",
+    }
+    hed = tmp_path / "q.hed"
+    with hed.open("w") as file:
+        for name, phones in classes.items():
+            patterns = ",".join(f"*-{phone}+*" for phone in phones.split())
+            print(f'QS "C-{name}" {{{patterns}}}', file=file)
+    command = [sys.executable, "-m", "sylkdsl", "questions", "audit", hed, "--json"]
+    outputs = {
+        subprocess.check_output(command, env=os.environ | {"PYTHONHASHSEED": str(seed)})
+        for seed in range(6)
+    }
+    assert len(outputs) == 1
+    messages = [row["message"] for row in json.loads(outputs.pop())["findings"]]
+    assert "it lacks b, d and g, which `C-Voiced_Stop` holds" in messages
+    assert [message for message in messages if message.startswith("it holds")] == [
+        "it holds a, which `C-Vowel` does not",
+        "it holds y, which `C-Front` does not",
+    ]
+
+
+def test_the_library_names_its_argument_and_the_command_its_flag(sylk):
+    Path("q.hed").write_text('QS "a" {*/Z:1<*}')
+    with pytest.raises(sylkdsl.SylkError, match="Show theirs with `labels`"):
+        sylkdsl.audit("q.hed")
+    assert "Show theirs with --labels" in sylk("questions", "audit", "q.hed", status=1).stderr
 
 
 def test_every_finding_is_documented():

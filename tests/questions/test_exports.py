@@ -15,7 +15,7 @@ from hypothesis import strategies as st
 
 import sylkdsl
 from sylkdsl.questions.language import Values
-from sylkdsl.questions.patterns import Clash, Patterns
+from sylkdsl.questions.patterns import PatternClash, Patterns
 from sylkdsl.spec.alphabet import Sound
 from tests.conftest import ROOT
 
@@ -77,9 +77,11 @@ class Built:
 
     def contexts(self, tool, questions, count=150):
         """Random labels, as text and as the model sees them."""
-        draw, renamed = random.Random(0), self.renamed(f"{tool}/{questions.name}.renamed.txt")
+        draw = random.Random(0)
+        renamed = self.renamed(f"{tool}/{questions.name}.renamed.txt")
         for _ in range(count):
-            texts, context = {}, {}
+            texts = {}
+            context = {}
             for field in questions.label.fields:
                 if field.kind == "phone":
                     text = draw.choice(list(self.labels))
@@ -112,7 +114,8 @@ def hhed_questions(text):
 
 
 def test_nnmnkwii_answers_as_the_model_does(built, peer_job):
-    labels, expected = {}, {}
+    labels = {}
+    expected = {}
     for name, questions in built.spec.question_sets.items():
         hed = str(built.folder / f"merlin/{name}.hed")
         contexts = list(built.contexts("merlin", questions))
@@ -170,7 +173,7 @@ def test_kaldi_compiles_the_questions_and_builds_a_model(built, program):
     compiled = kaldi("compile-questions", "--binary=false", "topo", "questions.int", "-")
     first_key = compiled.split("<Key> 0")[1].split("<Refine")[0]
     written = built.files["kaldi/questions.int"].splitlines()
-    assert sorted(each.strip() for each in re.findall(r"\[(.*?)\]", first_key)) == sorted(written)
+    assert sorted(ids.strip() for ids in re.findall(r"\[(.*?)\]", first_key)) == sorted(written)
     kaldi("gmm-init-mono", "--shared-phones=sets.int", "topo", "2", "mono.mdl", "mono.tree")
     assert f"number of phones {len(built.labels)}" in kaldi("gmm-info", "mono.mdl")
 
@@ -188,15 +191,14 @@ def test_kaldis_files_agree_with_each_other_and_with_the_model(built):
     sets = [
         [ids[n] for n in line.split()] for line in built.files["kaldi/questions.int"].splitlines()
     ]
-    assert [" ".join(each) for each in sets] == built.files[
-        "kaldi/extra_questions.txt"
-    ].splitlines()
+    by_name = built.files["kaldi/extra_questions.txt"].splitlines()
+    assert [" ".join(labels) for labels in sets] == by_name
     for questions in built.spec.question_sets.values():
         phone_fields = {field.name for field in questions.label.fields if field.kind == "phone"}
         for first, *more in (question.conditions for question in built.written(questions)):
             if first.field in phone_fields and not more:
                 wanted = {label for label, sound in built.labels.items() if first.holds(sound)}
-                assert wanted in [{back.get(label, label) for label in each} for each in sets]
+                assert wanted in [{back.get(label, label) for label in labels} for labels in sets]
 
 
 def test_sphinx_names_ask_the_sides_that_were_meant(built):
@@ -265,16 +267,17 @@ def test_a_build_clears_only_what_an_earlier_one_left(english, tmp_path):
 )
 def test_a_proved_pattern_matches_only_its_own_field(delimiters, sets):
     fields = {f"f{n}": Values(sorted(sets[n])) for n in range(len(delimiters) + 1)}
-    patterns, choices = Patterns(["", *delimiters, ""], fields), [f.words for f in fields.values()]
+    patterns = Patterns(["", *delimiters, ""], fields)
+    choices = [field.words for field in fields.values()]
     labels = {
-        each: "".join(map(str.__add__, each, [*delimiters, ""], strict=False))
-        for each in product(*choices)
+        values: "".join(map(str.__add__, values, [*delimiters, ""], strict=False))
+        for values in product(*choices)
     }
-    for at, value in ((at, value) for at, each in enumerate(choices) for value in each):
+    for at, value in ((at, value) for at, words in enumerate(choices) for value in words):
         try:
             pattern = patterns.matching((at,), (value,))
-        except Clash:
-            assert not all(word.isalpha() for each in choices for word in each)
+        except PatternClash:
+            assert not all(word.isalpha() for words in choices for word in words)
             continue
         assert all(fnmatchcase(text, pattern) == (v[at] == value) for v, text in labels.items())
 

@@ -8,7 +8,7 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 import sylkdsl
-from sylkdsl.questions.dialects import Written, globs, regex
+from sylkdsl.questions.dialects import WrittenQuestion, globs, regex
 from sylkdsl.questions.matching import QuestionMatcher
 
 SAMPLES = [
@@ -31,7 +31,8 @@ LABELS = st.lists(
 
 @pytest.mark.parametrize(("hed", "labels"), SAMPLES)
 def test_the_matrix_is_nnmnkwiis(data, peer_job, hed, labels):
-    hed, folder = data / "questions" / hed, data / "questions" / labels / "labels"
+    hed = data / "questions" / hed
+    folder = data / "questions" / labels / "labels"
     answers = sylkdsl.match(hed, folder, "nnmnkwii")
     matrices = peer_job("nnmnkwii_features", hed, *answers.rows)
     for rows, theirs in zip(answers.rows.values(), matrices, strict=True):
@@ -40,7 +41,8 @@ def test_the_matrix_is_nnmnkwiis(data, peer_job, hed, labels):
 
 @given(LABELS, st.lists(st.text("*?-+a1é", min_size=1, max_size=6), min_size=8, max_size=8))
 def test_hts_matches_whole_names_byte_by_byte(labels, patterns):
-    found = QuestionMatcher([Written("q", (each,), 1) for each in patterns], "hts").match(labels)
+    questions = [WrittenQuestion("q", (pattern,), 1) for pattern in patterns]
+    found = QuestionMatcher(questions, "hts").match(labels)
     assert found.tolist() == [
         [fnmatchcase(x.encode(), p.encode()) for p in patterns] for x in labels
     ]
@@ -54,8 +56,10 @@ def test_hts_matches_whole_names_byte_by_byte(labels, patterns):
     st.sampled_from(["merlin", "nnmnkwii"]),
 )
 def test_a_number_is_the_first_that_a_search_finds(labels, sides, dialect):
-    questions = [Written("n", (rf"{before}(\d+){after}",), 1, True) for before, after in sides]
-    searches = [re.compile(regex(globs(each, dialect)[0])).search for each in questions]
+    questions = [
+        WrittenQuestion("n", (rf"{before}(\d+){after}",), 1, True) for before, after in sides
+    ]
+    searches = [re.compile(regex(globs(question, dialect)[0])).search for question in questions]
     expected = [[float((search(label) or (0, -1))[1]) for search in searches] for label in labels]
     assert (
         QuestionMatcher(questions, dialect).match(labels).tolist() == np.float32(expected).tolist()
@@ -80,7 +84,8 @@ def test_where_the_dialects_differ(sylk, line, answers):
     Path("a.lab").write_text("sil^aa-t+ih=n/A:12_0/J:5+3-2+7")
     for dialect, answer in zip(("hts", "merlin", "nnmnkwii"), answers, strict=True):
         sylk("questions", "match", "q.hed", "a.lab", "--dialect", dialect, "-o", "a.npy")
-        assert np.load("a.npy").tolist() == [[answer] * (answer is not None)]
+        row = [] if answer is None else [answer]
+        assert np.load("a.npy").tolist() == [row]
 
 
 def test_states_and_folders(sylk):
@@ -90,11 +95,5 @@ def test_states_and_folders(sylk):
     Path("labels/one.lab").write_text("".join(rows), "utf-16")
     sylk("questions", "match", "q.hed", "labels", "-o", "out")
     assert np.load("out/one.npy")[:, 0].tolist() == [1, 1, 0]
-    assert sylkdsl.match("q.hed", "labels", level="state").matrix[:, 0].tolist() == [
-        1,
-        1,
-        1,
-        1,
-        0,
-        0,
-    ]
+    by_state = sylkdsl.match("q.hed", "labels", level="state")
+    assert by_state.matrix[:, 0].tolist() == [1, 1, 1, 1, 0, 0]

@@ -2,128 +2,211 @@
 
 import re
 from collections import defaultdict
-from collections.abc import Iterable, Sequence
+from collections.abc import Sequence
 from functools import cache
 from itertools import product
 from typing import NamedTuple
 
-from sylkdsl.questions.audit.layout import LabelLayout, Reading, known_layouts
-from sylkdsl.questions.dialects import ANY, CAPTURES, STAR, Written, globs, regex
+from sylkdsl.questions.audit.layout import LabelLayout, Placement, known_layouts
+from sylkdsl.questions.dialects import (
+    ANY,
+    CAPTURES,
+    STAR,
+    WrittenQuestion,
+    globs,
+    has_capture,
+    regex,
+)
 from sylkdsl.spec.questions import RUNS
 from sylkdsl.support.errors import SylkError
+from sylkdsl.support.messages import Setting, advice
 
-Home = tuple[int, ...]
+LABELS = Setting("--labels", "labels")
 
-_NUMBERS = [str(number) for number in range(200)]
-_MIN_FIT = 0.8
+type FieldIndices = tuple[int, ...]
+
+_WILDCARDS = frozenset({STAR, ANY, *CAPTURES})
+
+# Each of these is a judgement, not measured.
+_NUMBERS = tuple(str(number) for number in range(200))
+"""The numbers that a glob such as `1?` is tried on, besides those in the samples."""
+_MIN_LAYOUT_FIT = 0.8
+"""The share of the kinds of pattern that must be able to match in a well-known layout."""
+_VOTE_FOR_ANY_LETTER = 0.9
+"""A lone `?` usually stands for a digit, so a field of text gets a little less than a full vote."""
+_VOTE_FOR_WRONG_FORM = 0.1
+"""For a number in a field of text, or text in a field of numbers."""
+_SHARE_FOR_PART_OF_A_VALUE = 0.5
 
 
 class Asked(NamedTuple):
-    written: Written
-    home: Home
+    """A question, with what it was found to ask."""
+
+    written: WrittenQuestion
+    home: FieldIndices
     """The fields that it was meant for. Empty if no pattern of it can match."""
     values: frozenset[tuple[str, ...]]
-    """What answers yes there."""
+    """Each combination of those fields' values that answers yes."""
     form: str | None
     """For a `CQS`, the kind of number."""
 
     @property
     def set(self) -> frozenset[str]:
+        """The values of its first field that can answer yes."""
         return frozenset(value for value, *_ in self.values)
 
 
 class Interpretation:
+    """The questions of a file, each placed in a layout.
+
+    Unless the layout was `sampled` from real labels, its phones are not taken for the file's.
+    """
+
     def __init__(
-        self, questions: Sequence[Written], layout: LabelLayout, sampled: bool = True
+        self, questions: Sequence[WrittenQuestion], layout: LabelLayout, sampled: bool = True
     ) -> None:
-        """Unless the layout was `sampled` from real labels, its phones are not the file's."""
         self.layout = layout
-        self.readings = cache(layout.readings)
-        self.known = [set(each) for each in layout.seen]
+        self.placements = cache(layout.placements)
+        """The layout's `placements`, with its answers remembered."""
+        self._matching_values = cache(self._find_matching_values)
+
+        all_placements = [self._placements_of(question) for question in questions]
+        targets = self._target_fields(all_placements)
+        on_target = [
+            [placement for placement in placements if fields_of(placement) == target]
+            for placements, target in zip(all_placements, targets, strict=True)
+        ]
+        self.known = self._known_values(on_target, sampled)
         """Each field's values in the samples and in the questions."""
-        for at in () if sampled else layout.offsets:
-            self.known[at] &= {layout.undefined}
-        homes = self._homes(questions)
-        owned = [self._own(question, home) for question, home in zip(questions, homes, strict=True)]
-        for at, value in (pair for own in owned for reading in own for pair in reading):
-            if {STAR, ANY, *CAPTURES}.isdisjoint(value):
-                self.known[at].add(value)
-        self.phones = set[str]().union(*(self.known[at] for at in layout.offsets))
-        centres = [self.known[at] for at, offset in layout.offsets.items() if not offset]
-        self.phones -= {layout.undefined} - set[str]().union(*centres)
-        self.fitting = cache(self._fitting)
+        self.phones = self._known_phones()
+        """The values of all the fields of phones."""
         self.asked = [
-            Asked(
-                question,
-                home,
-                frozenset(v for r in own for v in product(*(self.fitting(*pair) for pair in r))),
-                next((CAPTURES[c] for c in globs(question, None)[0] if c in CAPTURES), None)
-                if question.numeric
-                else None,
-            )
-            for question, home, own in zip(questions, homes, owned, strict=True)
+            Asked(question, target, self._yes_values(placements), _number_form(question))
+            for question, target, placements in zip(questions, targets, on_target, strict=True)
         ]
+        """One for each question, in the file's order."""
 
-    def _own(self, question: Written, home: Home) -> list[Reading]:
-        return [
-            r for glob in globs(question, None) for r in self.readings(glob) if fields(r) == home
-        ]
+    def _placements_of(self, question: WrittenQuestion) -> list[Placement]:
+        return [placement for glob in globs(question, None) for placement in self.placements(glob)]
 
-    def _homes(self, questions: Sequence[Written]) -> list[Home]:
-        """Where most of its patterns fit best; and in a tie, where the questions around it are."""
-        tied = []
-        for question in questions:
-            votes: dict[Home, float] = defaultdict(float)
-            for reading in (r for glob in globs(question, None) for r in self.readings(glob)):
-                votes[fields(reading)] += min((self._suits(*pair) for pair in reading), default=0)
-            tied.append([h for h, vote in votes.items() if vote == max(votes.values())] or [()])
-        places: dict[Home, list[int]] = defaultdict(list)
-        for number, (first, *others) in enumerate(tied):
-            places[first] += [number] * (not others)
-        return [
-            min(homes, key=lambda h: min((abs(n - number) for n in places[h]), default=len(tied)))
-            if len(homes) > 1
-            else homes[0]
-            for number, homes in enumerate(tied)
-        ]
+    def _target_fields(self, all_placements: Sequence[list[Placement]]) -> list[FieldIndices]:
+        """Where each question fits best; and in a tie, where the nearest certain question is."""
+        all_candidates = [self._best_fields(placements) for placements in all_placements]
+        certain: dict[FieldIndices, list[int]] = defaultdict(list)
+        for number, candidates in enumerate(all_candidates):
+            if len(candidates) == 1:
+                certain[candidates[0]].append(number)
 
-    def _suits(self, at: int, value: str) -> float:
-        """How like the field's own values this one is."""
-        form, bare = self.layout.forms[at], value.strip(STAR)
-        if bare == self.layout.undefined or bare == ANY:
-            return 0.9 if bare == ANY and form == "text" else 1
-        numeric = bare.replace(ANY, "0").lstrip("-").isdigit() or not CAPTURES.keys().isdisjoint(
-            bare
-        )
-        alike = bare in self.layout.seen[at] or form is None or numeric == (form != "text")
-        return (1 if alike else 0.1) * (0.5 if STAR in value else 1)
+        def distance(fields: FieldIndices, number: int) -> int:
+            distances = (abs(other - number) for other in certain[fields])
+            return min(distances, default=len(all_candidates))
 
-    def _fitting(self, at: int, value: str) -> list[str]:
-        """The values that a glob matches, among those that the field is known to hold."""
-        form = self.layout.forms[at]
-        known = self.known[at] | (self.phones if at in self.layout.offsets else set())
+        targets = []
+        for number, candidates in enumerate(all_candidates):
+            if len(candidates) == 1:
+                targets.append(candidates[0])
+            else:
+                distances = [distance(fields, number) for fields in candidates]
+                targets.append(candidates[distances.index(min(distances))])
+        return targets
+
+    def _best_fields(self, placements: list[Placement]) -> list[FieldIndices]:
+        """The fields with the most votes from one question's placements, and any that tie."""
+        if not placements:
+            return [()]
+        votes: dict[FieldIndices, float] = defaultdict(float)
+        for placement in placements:
+            field_votes = (self._vote(field, value) for field, value in placement)
+            votes[fields_of(placement)] += min(field_votes, default=0)
+        most = max(votes.values())
+        return [fields for fields, vote in votes.items() if vote == most]
+
+    def _vote(self, field: int, value: str) -> float:
+        """How like the field's sampled values this glob is, up to 1."""
+        form = self.layout.forms[field]
+        bare = value.strip(STAR)
+        if bare == ANY:
+            return _VOTE_FOR_ANY_LETTER if form == "text" else 1
+        if bare == self.layout.undefined:
+            return 1
+        is_number = bare.replace(ANY, "0").lstrip("-").isdigit() or has_capture(bare)
+        has_right_form = form is None or is_number == (form != "text")
+        vote = 1 if has_right_form or bare in self.layout.seen[field] else _VOTE_FOR_WRONG_FORM
+        return vote * _SHARE_FOR_PART_OF_A_VALUE if STAR in value else vote
+
+    def _known_values(self, on_target: Sequence[list[Placement]], sampled: bool) -> list[set[str]]:
+        known = [set(values) for values in self.layout.seen]
+        if not sampled:
+            for field in self.layout.offsets:
+                known[field] &= {self.layout.undefined}
+        for placements in on_target:
+            for placement in placements:
+                for field, value in placement:
+                    if _WILDCARDS.isdisjoint(value):
+                        known[field].add(value)
+        return known
+
+    def _known_phones(self) -> set[str]:
+        """The mark for an undefined value is a phone too only if it stands at the centre."""
+        phones: set[str] = set()
+        for field, offset in self.layout.offsets.items():
+            if offset == 0:
+                phones |= self.known[field]
+            else:
+                phones |= self.known[field] - {self.layout.undefined}
+        return phones
+
+    def _yes_values(self, placements: list[Placement]) -> frozenset[tuple[str, ...]]:
+        combinations: set[tuple[str, ...]] = set()
+        for placement in placements:
+            choices = [self._matching_values(field, value) for field, value in placement]
+            combinations.update(product(*choices))
+        return frozenset(combinations)
+
+    def _find_matching_values(self, field: int, value: str) -> list[str]:
+        """The values that a glob matches, in order, among those that the field is known to hold."""
+        form = self.layout.forms[field]
+        known = set(self.known[field])
+        if field in self.layout.offsets:
+            known |= self.phones
         if form in ("whole", "signed"):
-            known |= {*_NUMBERS, *(f"-{n}" for n in _NUMBERS[1:] if form == "signed")}
-        if {STAR, ANY, *CAPTURES}.isdisjoint(value):
-            return [value] * (
-                value in known or (form not in (None, "text") and RUNS[str(form)].holds(value))
-            )
-        return sorted(filter(re.compile(regex(value)).search, known))
+            known.update(_NUMBERS)
+        if form == "signed":
+            known.update(f"-{number}" for number in _NUMBERS[1:])
+        if not _WILDCARDS.isdisjoint(value):
+            return sorted(filter(re.compile(regex(value)).search, known))
+        is_number = form is not None and form != "text" and RUNS[form].holds(value)
+        return [value] if value in known or is_number else []
 
-    def strays(self, glob: str, home: Home) -> list[tuple[int, str]]:
-        """The other fields where a pattern does match, each with such a value."""
+    def stray_match(self, glob: str, target: FieldIndices) -> tuple[int, str] | None:
+        """The leftmost other field where a glob does match, with a value that it matches there."""
+        for placement in self.placements(glob):
+            if not placement or fields_of(placement) == target:
+                continue
+            values = [self._matching_values(field, value) for field, value in placement]
+            if all(values):
+                return fields_of(placement)[0], values[0][0]
+        return None
+
+    def about_phones(self) -> list[Asked]:
+        """The questions about just one field, which is a field of phones."""
         return [
-            (reading[0][0], self.fitting(*reading[0])[0])
-            for reading in self.readings(glob)
-            if reading and fields(reading) != home and all(self.fitting(*each) for each in reading)
+            asked
+            for asked in self.asked
+            if len(asked.home) == 1 and asked.home[0] in self.layout.offsets
         ]
 
-    def about_phones(self) -> Iterable[Asked]:
-        return (a for a in self.asked if len(a.home) == 1 and a.home[0] in self.layout.offsets)
+
+def _number_form(question: WrittenQuestion) -> str | None:
+    if not question.numeric:
+        return None
+    glob = globs(question, None)[0]
+    return next((CAPTURES[character] for character in glob if character in CAPTURES), None)
 
 
-def fields(reading: Reading) -> Home:
-    return tuple(at for at, _ in reading)
+def fields_of(placement: Placement) -> FieldIndices:
+    """The fields whose values a placement looks at."""
+    return tuple(field for field, _ in placement)
 
 
 def topic(name: str) -> str:
@@ -131,14 +214,24 @@ def topic(name: str) -> str:
     return re.sub(r"(?i)^(?:L+|C|R+|left|right)[-_.]|[-_](?:L+|R+)$", "", name, count=1) or name
 
 
-def likeliest_layout(questions: Sequence[Written]) -> LabelLayout:
-    """The well-known layout in which the most kinds of pattern can match, or the shortest such."""
-    examples = {re.sub(r"(?<![/\w])\w+", "0", g): g for q in questions for g in globs(q, None)}
+def likeliest_layout(questions: Sequence[WrittenQuestion]) -> LabelLayout:
+    """The well-known layout in which the most kinds of pattern can match, or the shortest such.
+
+    Patterns are of one kind if they differ only in values. Raises `SylkError` if too few match.
+    """
+    example_of_kind = {}
+    for question in questions:
+        for glob in globs(question, None):
+            kind = re.sub(r"(?<![/\w])\w+", "0", glob)
+            example_of_kind[kind] = glob
+    examples = example_of_kind.values()
 
     def fit(layout: LabelLayout) -> float:
-        return sum(bool(layout.readings(examples[kind])) for kind in examples) / len(examples)
+        return sum(bool(layout.placements(glob)) for glob in examples) / len(examples)
 
     best = max(known_layouts(), key=fit)
-    if fit(best) < _MIN_FIT:
-        raise SylkError("these questions fit no well-known layout. Show theirs with --labels")
+    if fit(best) < _MIN_LAYOUT_FIT:
+        raise SylkError(
+            advice(t"these questions fit no well-known layout. Show theirs with {LABELS}")
+        )
     return best

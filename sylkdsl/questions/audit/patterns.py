@@ -5,86 +5,126 @@ from collections import Counter
 from collections.abc import Iterator, Sequence
 
 from sylkdsl.questions.audit.findings import Finding, finding
-from sylkdsl.questions.audit.interpretation import Asked, Interpretation, fields
-from sylkdsl.questions.dialects import ANY, CAPTURES, DIALECTS, Written, globs, shown
+from sylkdsl.questions.audit.interpretation import Asked, Interpretation, fields_of
+from sylkdsl.questions.dialects import (
+    ANY,
+    REGEX_DIALECTS,
+    WrittenQuestion,
+    glob_text,
+    globs,
+    has_capture,
+)
 from sylkdsl.support.wording import counted, in_prose, quoted
 
 
 def audit_patterns(interpretation: Interpretation) -> Iterator[Finding]:
-    firsts: dict[str, Written] = {}
+    """The findings for each question in turn, and then those for the whole file."""
+    first_named: dict[str, WrittenQuestion] = {}
     for asked in interpretation.asked:
         question = asked.written
-        if (first := firsts.setdefault(question.name, question)) is not question:
+        first = first_named.setdefault(question.name, question)
+        if first is not question:
             message = f"line {first.line} has the same name, at which HHEd stops"
             yield finding("duplicate-name", question, message)
-        if twice := [pattern for pattern, n in Counter(question.patterns).items() if n > 1]:
-            yield finding("repeated-pattern", question, f"it lists {in_prose(quoted(twice))} twice")
-        yield from _placing(interpretation, asked)
-        yield from _dialects(question)
-    yield from _whole_file([asked.written for asked in interpretation.asked])
+        repeated = [pattern for pattern, count in Counter(question.patterns).items() if count > 1]
+        if repeated:
+            message = f"it lists {in_prose(quoted(repeated))} twice"
+            yield finding("repeated-pattern", question, message)
+        texts = dict(zip(globs(question, None), question.patterns, strict=True))
+        yield from _never_matching(interpretation, asked, texts)
+        yield from _wrong_fields(interpretation, asked, texts)
+        yield from _dialect_differences(question)
+    yield from _unusable_by_hhed([asked.written for asked in interpretation.asked])
 
 
-def _placing(interpretation: Interpretation, asked: Asked) -> Iterator[Finding]:
-    question, layout = asked.written, interpretation.layout
-    meant = dict(zip(globs(question, None), question.patterns, strict=True))
-    if idle := [text for glob, text in meant.items() if not interpretation.readings(glob)]:
-        message = f"{in_prose(quoted(idle), most=3)} cannot match any label in {layout.source}"
+def _never_matching(
+    interpretation: Interpretation, asked: Asked, texts: dict[str, str]
+) -> Iterator[Finding]:
+    """`texts` holds the question's patterns as written, by their globs."""
+    question = asked.written
+    unplaced = [text for glob, text in texts.items() if not interpretation.placements(glob)]
+    if unplaced:
+        patterns = in_prose(quoted(unplaced), most=3)
+        message = f"{patterns} cannot match any label in {interpretation.layout.source}"
         yield finding("never-matches", question, message)
-    if not meant or (question.numeric and not asked.form):
-        what = r"no number, such as `(\d+)`" if meant else "no pattern"
-        yield finding("never-matches", question, f"it has {what}")
+    if not texts:
+        yield finding("never-matches", question, "it has no pattern")
+    elif question.numeric and not asked.form:
+        yield finding("never-matches", question, r"it has no number, such as `(\d+)`")
+
+
+def _wrong_fields(
+    interpretation: Interpretation, asked: Asked, texts: dict[str, str]
+) -> Iterator[Finding]:
+    """The first pattern that matches in another field; or else each tool that makes one do so."""
     if not asked.home:
         return
-    own = in_prose([layout.names[at] for at in asked.home])
-    for glob, text in meant.items():
-        if strays := interpretation.strays(glob, asked.home):
-            at, value = strays[0]
-            also = "also " * (asked.home in map(fields, interpretation.readings(glob)))
-            what = "the phone " * (at in layout.offsets)
-            stray = f"{what}`{value}` in {layout.names[at]}"
-            message = f"`{text}` is meant for {own}, but {also}matches {stray}"
+    question = asked.written
+    layout = interpretation.layout
+    target = in_prose([layout.names[field] for field in asked.home])
+    for glob, text in texts.items():
+        if stray := interpretation.stray_match(glob, asked.home):
+            field, value = stray
+            matches_target = asked.home in map(fields_of, interpretation.placements(glob))
+            verb = "also matches" if matches_target else "matches"
+            matched = f"the phone `{value}`" if field in layout.offsets else f"`{value}`"
+            message = (
+                f"`{text}` is meant for {target}, but {verb} {matched} in {layout.names[field]}"
+            )
             yield finding("wrong-field", question, message)
             return
+    if not question.numeric:
+        return
     # The tools take the first number that fits, and differ in where a pattern is anchored.
-    for dialect in DIALECTS[1:] if question.numeric else ():
-        strays = interpretation.strays(globs(question, dialect)[0], asked.home)
-        if strays:
-            message = f"{dialect} reads the first match of `{question.patterns[0]}`"
-            yield finding(
-                "wrong-field", question, f"{message}: {layout.names[strays[0][0]]}, and not {own}"
+    for dialect in REGEX_DIALECTS:
+        if stray := interpretation.stray_match(globs(question, dialect)[0], asked.home):
+            field, _ = stray
+            message = (
+                f"{dialect} reads the first match of `{question.patterns[0]}`: "
+                f"{layout.names[field]}, and not {target}"
             )
+            yield finding("wrong-field", question, message)
 
 
-def _dialects(question: Written) -> Iterator[Finding]:
-    meant, merlin, nnmnkwii = (globs(question, each) for each in (None, *DIALECTS[1:]))
-    if spaced := [glob for glob in merlin if " " in glob or "\t" in glob]:
-        message = f"Merlin and nnmnkwii keep the spaces around commas, so {len(spaced)} of its"
-        yield finding(
-            "stray-space", question, f"{message} {len(merlin)} patterns never match there"
+def _dialect_differences(question: WrittenQuestion) -> Iterator[Finding]:
+    intended = globs(question, None)
+    merlin = globs(question, "merlin")
+    spaced = [glob for glob in merlin if " " in glob or "\t" in glob]
+    if spaced:
+        message = (
+            f"Merlin and nnmnkwii keep the spaces around commas, so {len(spaced)} of its "
+            f"{len(merlin)} patterns never match there"
         )
+        yield finding("stray-space", question, message)
     elif any(re.fullmatch(r"(['\"]).+\1", raw.strip()) for raw in question.raw):
         yield finding("dialect", question, "Merlin and nnmnkwii take its quotes for text")
-    elif not question.numeric and merlin != meant:
-        message = f"Merlin and nnmnkwii read it as `{shown(merlin[0])}`, at the start of the label"
-        yield finding("dialect", question, f"its name holds `LL-`, so {message}")
-    if any(ANY in glob for glob in meant):
-        yield finding(
-            "dialect", question, "nnmnkwii reads `?` as a question mark, and never matches it"
+    elif not question.numeric and merlin != intended:
+        message = (
+            f"its name holds `LL-`, so Merlin and nnmnkwii read it as `{glob_text(merlin[0])}`, "
+            "at the start of the label"
         )
-    if question.numeric and CAPTURES.keys().isdisjoint(merlin[0]) > CAPTURES.keys().isdisjoint(
-        nnmnkwii[0]
-    ):
-        yield finding(
-            "dialect", question, "nnmnkwii can read this kind of number, but Merlin cannot"
-        )
+        yield finding("dialect", question, message)
+    if any(ANY in glob for glob in intended):
+        message = "nnmnkwii reads `?` as a question mark, and never matches it"
+        yield finding("dialect", question, message)
+    if question.numeric:
+        nnmnkwii = globs(question, "nnmnkwii")
+        if has_capture(nnmnkwii[0]) and not has_capture(merlin[0]):
+            message = "nnmnkwii can read this kind of number, but Merlin cannot"
+            yield finding("dialect", question, message)
 
 
-def _whole_file(questions: Sequence[Written]) -> Iterator[Finding]:
-    binary = [each for each in questions if not each.numeric]
-    if bare := [each for each in binary if any("*" not in pattern for pattern in each.patterns)]:
+def _unusable_by_hhed(questions: Sequence[WrittenQuestion]) -> Iterator[Finding]:
+    """A file for Merlin has many such questions, so only the first of each kind is reported."""
+    starless = [
+        question
+        for question in questions
+        if not question.numeric and any("*" not in pattern for pattern in question.patterns)
+    ]
+    if starless:
         message = "HHEd takes a pattern without `*` for a whole label, and the others for any part"
-        yield finding("dialect", bare[0], f"{message} ({counted(len(bare), 'question')})")
-    if numeric := [each for each in questions if each.numeric]:
-        yield finding(
-            "dialect", numeric[0], f"HHEd has no `CQS` ({counted(len(numeric), 'question')})"
-        )
+        yield finding("dialect", starless[0], f"{message} ({counted(len(starless), 'question')})")
+    numeric = [question for question in questions if question.numeric]
+    if numeric:
+        message = f"HHEd has no `CQS` ({counted(len(numeric), 'question')})"
+        yield finding("dialect", numeric[0], message)
