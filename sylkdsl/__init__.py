@@ -27,7 +27,8 @@ lazy from sylkdsl.evidence.dempster import Dempster
 lazy from sylkdsl.evidence.result import Result, TotalConflict
 lazy from sylkdsl.evidence.scheduler import Schedule
 lazy from sylkdsl.evidence.trace import trace
-lazy from sylkdsl.questions.match import audit, match
+lazy from sylkdsl.questions.audit.pipeline import audit
+lazy from sylkdsl.questions.match import match
 lazy from sylkdsl.questions.write_labels import write_labels
 lazy from sylkdsl.spec.network import Network
 lazy from sylkdsl.spec.spec import Spec

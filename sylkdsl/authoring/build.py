@@ -5,16 +5,16 @@ from typing import NamedTuple
 
 from sylkdsl.compiler.loader import SpecSource, load
 from sylkdsl.evidence import network_json
-from sylkdsl.questions.toolkits import hed, phone_sets
+from sylkdsl.questions.toolkits import hed, kaldi, mfa, sphinx
 from sylkdsl.support.outputs import BUILD, OutputFolder
 
 EXPORTS = {
     "htk": hed.htk,
     "hts": hed.hts,
     "merlin": hed.merlin,
-    "kaldi": phone_sets.kaldi,
-    "sphinx": phone_sets.sphinx,
-    "mfa": phone_sets.mfa,
+    "kaldi": kaldi.kaldi,
+    "sphinx": sphinx.sphinx,
+    "mfa": mfa.mfa,
 }
 
 

@@ -14,9 +14,9 @@ from sylkdsl.compiler.loader import check_text
 from sylkdsl.questions.audit.findings import Finding
 from sylkdsl.questions.audit.interpretation import Interpretation
 from sylkdsl.questions.audit.layout import known_layouts
-from sylkdsl.questions.match import findings_of, interpretation_of
+from sylkdsl.questions.audit.pipeline import findings_of, interpretation_of
 from sylkdsl.questions.question_file import MAX_BYTES, has_questions, read_questions
-from sylkdsl.questions.toolkits import phone_sets
+from sylkdsl.questions.toolkits import mfa, sphinx
 from sylkdsl.support.errors import SylkError
 from sylkdsl.support.files import read_text
 
@@ -43,13 +43,13 @@ def import_spec(
     if labels and not has_questions(text):
         raise SylkError(f"{path} has no `QS` lines, so it has no use for sample labels")
     if is_groups:
-        body = _groups(phone_sets.read_mfa(text, path))
+        body = _groups(mfa.read_mfa(text, path))
     elif not is_table:
         if has_questions(text):
             interpretation = interpretation_of(read_questions(path), labels, note)
         else:
             interpretation = Interpretation(
-                phone_sets.read_sphinx(text, path, note), known_layouts()[0], sampled=False
+                sphinx.read_sphinx(text, path, note), known_layouts()[0], sampled=False
             )
         writer = SpecWriter(interpretation)
         body = writer.lines()

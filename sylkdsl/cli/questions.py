@@ -23,6 +23,7 @@ from sylkdsl.cli.common import (
     word_tier,
 )
 lazy from sylkdsl.questions import match as question_files
+lazy from sylkdsl.questions.audit import pipeline as audit_pipeline
 
 labels_option = click.option("--labels", type=PATH, help="Sample labels, which show the layout.")
 
@@ -56,7 +57,7 @@ def audit(hed: Path, every: bool, as_json: bool, **flags: Any) -> None:
     Example: sylk questions audit questions.hed --labels labels/ --spec english
     """
 
-    _show(question_files.audit(hed, note=note, **flags), hed, every, as_json)
+    _show(audit_pipeline.audit(hed, note=note, **flags), hed, every, as_json)
 
 
 @questions.command()

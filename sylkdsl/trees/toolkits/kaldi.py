@@ -13,7 +13,7 @@ from sylkdsl.support.wording import in_prose, quoted
 from sylkdsl.trees.forest import NONE, Forest, Root, TreeQuestion
 from sylkdsl.trees.schema import EDGE, MAX_VALUES, STATE, WORD_POSITION, ContextSchema, is_phone
 from sylkdsl.trees.toolkits.treeacc import BINARY
-lazy from sylkdsl.questions.toolkits.phone_sets import kaldi_label
+lazy from sylkdsl.questions.toolkits.kaldi import kaldi_label
 
 _MAX_TOKENS = 20_000_000
 
