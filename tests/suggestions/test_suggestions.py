@@ -34,7 +34,8 @@ def test_edits_are_printed_and_made_only_when_asked(sylk):
         + "test lips at peak by round using peak_sound\n"
         + "test again at peak by round using peak_sound\n"
     )
-    before, kinds = spec.read_text(), ("--only", "test")
+    before = spec.read_text()
+    kinds = ("--only", "test")
     sylk("train", spec, SYNTHETIC, "-o", "model")
     (found,) = json.loads(sylk("suggest", "model", SYNTHETIC, *kinds, "--json").stdout)[
         "suggestions"
@@ -48,7 +49,8 @@ def test_edits_are_printed_and_made_only_when_asked(sylk):
 
 
 def test_a_refinement_comes_with_a_test_and_lowers_the_error(tmp_path):
-    (spec := tmp_path / "my.sylk").write_text(
+    spec = tmp_path / "my.sylk"
+    spec.write_text(
         "extend english\nremove tests net under syllable\nremove refine peak by member\n"
         "remove refine rhyme by peak.member and coda.presence\n"
         + "".join(f"remove tests under {plane}\n" for plane in ("peak", "stress"))
@@ -95,7 +97,9 @@ def test_a_class_that_trees_rebuild_gains_on_other_speakers(advise, data):
 def test_an_edit_that_breaks_the_spec_stays_a_comment(tmp_path):
     (tmp_path / "my.sylk").write_text("phone p a\nclass lips = {p}\nclass more = lips")
     version = Version(sylkdsl.load(tmp_path / "my.sylk").texts)
-    changed = version.following([Suggestion("class", "Why", 1, "nats", Edit(old="class lips"))])
+    changed = version.with_suggestions(
+        [Suggestion("class", "Why", 1, "nats", Edit(old="class lips"))]
+    )
     assert changed.spec.classes == version.spec.classes
     assert changed.texts[0].text.endswith("# Why. Gain: 1.000 nats.\n# remove class lips\n")
 
@@ -105,6 +109,6 @@ def test_a_rare_pair_of_single_members_is_written_with_their_phones():
         "phone p t a i\nunit s = onset peak\nconstituent onset = {p t}\nconstituent peak = {a i}\n"
     )
     network = sylkdsl.check_text(f"{spec}refine onset, peak by member").require().network
-    ((_, (edit,)),) = constraints._gaps(network, np.array([[0, 0], [1, 0], [1, 1]] * 300))
+    ((_, (edit,)),) = constraints.rare_pairs(network, np.array([[0, 0], [1, 0], [1, 1]] * 300))
     assert edit.line.startswith("rare (onset: /p/, peak: /i/) with weight")
     assert sylkdsl.check_text(spec + edit.line).spec
