@@ -9,7 +9,7 @@ from sylkdsl.corpus.words import Parse
 from sylkdsl.questions.contexts import ContextMaker
 
 _MIN_PAUSE_SECONDS = 0.005
-"""A shorter gap between words is taken for rounding: half a 10 ms frame. A judgement."""
+"""A gap between words that is no longer than this is no pause. A judgement, not measured."""
 
 
 def timed_words(

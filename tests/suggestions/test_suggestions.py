@@ -14,13 +14,14 @@ QUIET = sylkdsl.DataOptions(note=lambda _: None)
 
 
 @pytest.fixture
-def advise(bundled, tmp_path):
+def advise(tmp_path):
     """For a dialect of English, with no training, which these kinds do not need."""
 
     def run(lines, corpus, kind):
         (tmp_path / "my.sylk").write_text(f"extend english\n{lines}\n", "utf-8")
         spec = sylkdsl.load(tmp_path / "my.sylk")
-        return sylkdsl.suggest(evolve(bundled, texts=spec.texts), corpus, QUIET, [kind])
+        model = evolve(sylkdsl.load_model("english"), texts=spec.texts)
+        return sylkdsl.suggest(model, corpus, QUIET, [kind])
 
     return run
 
