@@ -13,9 +13,9 @@ from sylkdsl.authoring.spec_writing import phone_lines, phone_set, require_valid
 from sylkdsl.questions.audit.findings import Finding
 from sylkdsl.questions.audit.interpretation import Interpretation
 from sylkdsl.questions.audit.layout import known_layouts
-from sylkdsl.questions.match import findings_of, interpretation_of
+from sylkdsl.questions.audit.pipeline import findings_of, interpretation_of
 from sylkdsl.questions.question_file import MAX_BYTES, has_questions, read_questions
-from sylkdsl.questions.toolkits import phone_sets
+from sylkdsl.questions.toolkits import mfa, sphinx
 from sylkdsl.support.errors import Note, SylkError
 from sylkdsl.support.files import read_text
 
@@ -56,13 +56,13 @@ def import_spec(
 
     findings: list[Finding] = []
     if is_groups:
-        body = _group_lines(phone_sets.read_mfa(text, path))
+        body = _group_lines(mfa.read_mfa(text, path))
     elif is_table:
         body = feature_table.spec_lines(text, path, inventory, phones, note)
     elif is_htk:
         body, findings = _question_lines(interpretation_of(read_questions(path), labels, note))
     else:
-        questions = phone_sets.read_sphinx(text, path, note)
+        questions = sphinx.read_sphinx(text, path, note)
         interpretation = Interpretation(questions, known_layouts()[0], sampled=False)
         body, findings = _question_lines(interpretation)
 

@@ -26,7 +26,7 @@ from sylkdsl.trees.schema import (
 )
 from sylkdsl.trees.settings import PHONES
 from sylkdsl.trees.toolkits.treeacc import BINARY, STATE_KEY
-lazy from sylkdsl.questions.toolkits.phone_sets import kaldi_label
+lazy from sylkdsl.questions.toolkits.kaldi import kaldi_label
 
 _MAX_TOKENS = 20_000_000
 """In a written tree, since a compound question copies the subtree for no. It is a judgement."""
