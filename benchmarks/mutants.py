@@ -190,6 +190,7 @@ def main() -> None:
     for path in every:
         __import__(f"sylkdsl.{path.parent.name}.{path.stem}")
     tests = ["tests/evidence", "tests/trees/test_growth.py", "tests/trees/test_structure.py"]
+    tests.append("tests/trees/test_alternatives.py")
     mutator = Mutator(given or sorted(every))
     pytest.main(["-qq", "-s", "-p", "no:cacheprovider", *tests], [mutator])
     table("Mutants", ["file", "mutants", "killed", "equivalent"], mutator.rows)

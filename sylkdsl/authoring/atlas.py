@@ -78,19 +78,8 @@ def atlas_of(analysis: Analysis, title: str, extras: Extras) -> Atlas:
     """Gather the atlas of a spec that is already analysed. Raises SpecError if it has errors."""
     spec = analysis.checked.require()
     usage = _count_usage(spec, extras.data, extras.options) if extras.data else None
-    return Atlas(title, spec, _node_origins(analysis), usage, extras.model)
-
-
-def _node_origins(analysis: Analysis) -> dict[tuple[str, int], Span]:
-    if not analysis.scope:
-        return {}
-    origins = {}
-    for site in analysis.scope.shape.sites:
-        if site.graph and site.declaration:
-            for node, span in site.graph.origins().items():
-                origins[site.name, node] = span
-            origins[site.name, site.graph.whole] = site.declaration.name.span
-    return origins
+    origins = analysis.index.node_definitions() if analysis.index else {}
+    return Atlas(title, spec, origins, usage, extras.model)
 
 
 def _count_usage(spec: Spec, data: Path, options: DataOptions) -> Usage:

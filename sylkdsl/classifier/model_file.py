@@ -34,6 +34,7 @@ from sylkdsl.classifier.model import TRAINED_GIVENS, Model, SpeechModel, TableMo
 from sylkdsl.classifier.perceptron import Layers
 from sylkdsl.evidence import network_json
 from sylkdsl.spec.alphabet import Affix, Alphabet
+from sylkdsl.spec.immutable import as_plain_data
 from sylkdsl.spec.inventory import Inventory, String
 from sylkdsl.spec.network import Network
 from sylkdsl.spec.processes import Measurement
@@ -167,7 +168,7 @@ def _put_model(archive: Archive, model: Model) -> None:
         "limits": {
             key: put_floats(archive, np.array(limits)) for key, limits in model.limits.items()
         },
-        "compiled": asdict(_stored_spec(model.spec)),
+        "compiled": as_plain_data(_stored_spec(model.spec)),
     }
     archive.put_text("network.json", network_json.dumps(model.network))
 

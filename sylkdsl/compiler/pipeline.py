@@ -16,7 +16,7 @@ from sylkdsl.compiler.assertions import verify_assertions
 from sylkdsl.compiler.gathering import Declarations, Loader
 from sylkdsl.compiler.index import SpecIndex
 from sylkdsl.compiler.network.evidence_tests import check_tests
-from sylkdsl.compiler.network.priors import Target, check_priors, with_priors
+from sylkdsl.compiler.network.priors import PriorTarget, check_priors, with_priors
 from sylkdsl.compiler.network.processes import check_processes, verify_measurable
 from sylkdsl.compiler.network.refinements import refinement_tasks
 from sylkdsl.compiler.network.splits import Splitter
@@ -59,8 +59,6 @@ class Analysis:
     checked: Checked
     index: SpecIndex | None
     """None if checking stopped early, at the limit on errors."""
-    scope: Scope | None
-    """The compiler's working state, for `authoring/atlas.py`. Anything else reads `index`."""
 
 
 def analyse(source: Source, load: Loader) -> Analysis:
@@ -69,8 +67,8 @@ def analyse(source: Source, load: Loader) -> Analysis:
     try:
         spec, scope = run_stages(source, load, report)
     except TooManyErrors:
-        return Analysis(Checked(None, report.diagnostics()), None, None)
-    return Analysis(Checked(spec, report.diagnostics()), SpecIndex(scope), scope)
+        return Analysis(Checked(None, report.diagnostics()), None)
+    return Analysis(Checked(spec, report.diagnostics()), SpecIndex(scope))
 
 
 def check_source(source: Source, load: Loader) -> Checked:
@@ -151,7 +149,7 @@ class _NetworkStage:
     network: Network | None
     """It has no priors yet. It is None if an error has left some site's members uncertain."""
     processes: dict[str, tuple[Measurement, ...]]
-    priors: list[tuple[Target, Span]]
+    priors: list[PriorTarget]
 
 
 def _compile_network(scope: Scope, probe: tree.Pattern | None) -> _NetworkStage:
@@ -181,13 +179,13 @@ def _compile_network(scope: Scope, probe: tree.Pattern | None) -> _NetworkStage:
 
 
 def _freeze_network(shape: SiteTree, tests: dict[str, Test]) -> Network:
-    sites = [_frozen(site) for site in shape.sites]
+    sites = [_freeze_site(site) for site in shape.sites]
     planes = {site.name: site for site in sites if isinstance(site, Plane)}
     units = {site.name: site for site in sites if isinstance(site, Unit)}
     return Network(planes, units, tests)
 
 
-def _frozen(site: SiteBuilder) -> Plane | Unit:
+def _freeze_site(site: SiteBuilder) -> Plane | Unit:
     assert site.graph
     nodes, refinements = site.graph.frozen(site.name)
     weights = tuple(sorted(site.weights))

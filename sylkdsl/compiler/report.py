@@ -6,18 +6,13 @@ later stages can leave out the errors that only follow from it.
 
 import re
 from collections.abc import Collection, Iterable
-from itertools import islice
 
 from sylkdsl.spec.inventory import String, slashed
 from sylkdsl.support.diagnostics import Diagnostic, Fix, Source, Span, respellings
-from sylkdsl.support.wording import in_prose, look_alike, nearest, normalise, suggestion
+from sylkdsl.support.wording import in_prose, likely_meant, normalise, suggestion
 
 MAX_ERRORS = 100
 """Checking stops at this many errors. It is a judgement, not measured."""
-
-# These two are the limits of `suggestion`, so that the fixes are the words that its hint names.
-_MAX_COMPARED = 500
-_MAX_CHOICES = 12
 
 _WORD = re.compile(r"[^\s{}\[\]/,=\"():|&?.]+")
 
@@ -138,13 +133,7 @@ def _reading_order(diagnostic: Diagnostic) -> tuple[str, int]:
 
 def spelling_help(word: str, known: Collection[str]) -> tuple[str, tuple[Fix, ...]]:
     """The hint and the fixes for a word that is not among the known ones. Both may be empty."""
-    likeliest = look_alike(word, islice(known, _MAX_COMPARED)) or nearest(word, known)
-    if likeliest:
-        choices = [likeliest]
-    elif len(known) <= _MAX_CHOICES:
-        choices = sorted(known)
-    else:
-        choices = []
+    choices = likely_meant(word, known)
     return suggestion(word, choices), respellings(word, choices)
 
 

@@ -111,6 +111,7 @@ class WatchSession:
                 self._check()
         except SylkError as error:
             self._lacks_import = False
+            self._sources = []  # so that the next refresh checks again, even if nothing differs
             messages = [f"error: {error}"]
             if messages != self._messages:
                 self._render(messages, stale=True)

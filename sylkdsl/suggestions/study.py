@@ -9,7 +9,7 @@ import numpy as np
 from attrs import evolve
 
 from sylkdsl.classifier import scoring
-from sylkdsl.classifier.model import TABLE, Model
+from sylkdsl.classifier.model import Model, TableModel
 from sylkdsl.classifier.train import Prepared, Trainer, held_out, require_enough
 from sylkdsl.classifier.training import held_out_evidence
 from sylkdsl.compiler.loader import load
@@ -68,7 +68,7 @@ class Study:
     """
 
     def __init__(self, model: Model, corpus: Path, options: DataOptions) -> None:
-        if TABLE in model.panels:
+        if isinstance(model, TableModel):
             raise SylkError("suggestions need a model of recordings, and this one is of a table")
         self.version = Version(model.texts)
         self.spec = load(model.texts)

@@ -47,15 +47,22 @@ def nearest(word: str, known: Collection[str]) -> str | None:
     return folded[close[0]] if close else None
 
 
+def likely_meant(word: str, known: Collection[str]) -> list[str]:
+    """The one known word that is most like this; or else all of them, if they are few; or none."""
+    likeliest = look_alike(word, islice(known, _MAX_COMPARED)) or nearest(word, known)
+    if likeliest:
+        return [likeliest]
+    return sorted(known) if len(known) <= _MAX_LISTED else []
+
+
 def suggestion(word: str, known: Collection[str]) -> str:
-    """A sentence on what to write instead of `word`, or nothing."""
-    if twin := look_alike(word, islice(known, _MAX_COMPARED)):
+    """A sentence that offers the words of `likely_meant`, or nothing if there are none."""
+    choices = likely_meant(word, known)
+    if twin := look_alike(word, choices):
         return f"{contrast(word, twin)}."
-    if close := nearest(word, known):
+    if close := nearest(word, choices):
         return f"Did you mean `{close}`?"
-    if 0 < len(known) <= _MAX_LISTED:
-        return f"The choices are {in_prose(quoted(sorted(known)))}."
-    return ""
+    return f"The choices are {in_prose(quoted(choices))}." if choices else ""
 
 
 def run_together(word: str, known: Collection[str]) -> list[str]:

@@ -45,7 +45,8 @@ def clustered_questions(
         for cluster in sorted(clusters, key=len, reverse=True):
             if cluster != seen:
                 phones = frozenset(phone for first in cluster for phone in root_phones[first])
-                questions.append(TreeQuestion(cluster_name(cluster, classes), ((at, phones),)))
+                name = cluster_name(cluster, classes)
+                questions.append(TreeQuestion.from_topic(name, ((at, phones),)))
     return questions
 
 

@@ -8,6 +8,7 @@ from typing import NamedTuple
 import numpy as np
 from attrs import evolve, frozen
 
+from sylkdsl.spec.topics import notation_of
 from sylkdsl.support.arrays import Bools, Floats, Ints
 from sylkdsl.support.display import Displayed
 from sylkdsl.support.errors import SylkError
@@ -25,6 +26,15 @@ class TreeQuestion(NamedTuple):
     """Its name without its columns, such as `nasal`."""
     conditions: tuple[tuple[int, frozenset[str]], ...]
     """Pairs of a column's place in the schema and the values that answer yes."""
+    notation: str = ""
+    """The topic as a phonologist writes it: `stop -voice` for `stop_minus_voice`."""
+
+    @classmethod
+    def from_topic(
+        cls, topic: str, conditions: tuple[tuple[int, frozenset[str]], ...]
+    ) -> TreeQuestion:
+        """Return a question of which only the name is known, as in a toolkit's file."""
+        return cls(topic, conditions, notation_of(topic))
 
     def name(self, schema: ContextSchema) -> str:
         """Return the topic with its columns in front, such as `L-nasal`."""

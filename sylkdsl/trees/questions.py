@@ -90,7 +90,7 @@ def _labels(phones: Iterable[str], variants: _Variants) -> tuple[str, ...]:
 
 
 def _one_of(topic: str, column: int, values: Iterable[str]) -> TreeQuestion:
-    return TreeQuestion(topic, ((column, frozenset(values)),))
+    return TreeQuestion.from_topic(topic, ((column, frozenset(values)),))
 
 
 def _unknown_phones(
@@ -128,7 +128,8 @@ def _translated(
             conditions.append((at, frozenset(values)))
         if all(values for _, values in conditions):
             topic = symbols.topic(fields[question.conditions[0].field], question)
-            questions.append(TreeQuestion(topic, tuple(conditions)))
+            notation = topic if question.spelled else question.notation
+            questions.append(TreeQuestion(topic, tuple(conditions), notation))
     return questions
 
 

@@ -8,6 +8,7 @@ from attrs import asdict, evolve, frozen
 
 from sylkdsl.acoustics import version_1
 from sylkdsl.acoustics.front_end import FrontEnd
+from sylkdsl.spec.topics import notation_of
 from sylkdsl.support.archive import Archive, Kind, reading, writing
 from sylkdsl.support.arrays import Floats
 from sylkdsl.support.decoding import converted, require
@@ -82,10 +83,7 @@ def save_trees(forest: Forest, path: str | Path, *, overwrite: bool = False) -> 
     with writing(OutputFile(path, TREES.name, overwrite=overwrite), TREES) as archive:
         archive.data = {
             "scheme": _schema_json(forest.schema),
-            "questions": [
-                [topic, [[at, sorted(values)] for at, values in conditions]]
-                for topic, conditions in forest.questions
-            ],
+            "questions": [_stored_question(question) for question in forest.questions],
             **{name: archive.put(getattr(forest, name)) for name in _TREE_ARRAYS},
             "gain": forest.gain,
             "independent": forest.independent,
@@ -107,7 +105,7 @@ def load_trees(path: str | Path) -> Forest:
         moments = _checked_moments(archive, stored.moments, schema)
         forest = Forest(
             schema=schema,
-            questions=stored.questions,
+            questions=[_with_notation(question) for question in stored.questions],
             roots=roots,
             asked=asked,
             following=archive.get(stored.following, "i", len(asked)),
@@ -178,3 +176,15 @@ def _checked_moments(archive: Archive, entry: str, schema: ContextSchema) -> Flo
         counts = moments[:, 0]
     require(counts.min() >= 0, "counts")
     return np.ascontiguousarray(moments, float)
+
+
+def _stored_question(question: TreeQuestion) -> list[object]:
+    """The notation is left out where the topic implies it, as it always is in version 1."""
+    conditions = [[at, sorted(values)] for at, values in question.conditions]
+    if question.notation == notation_of(question.topic):
+        return [question.topic, conditions]
+    return [question.topic, conditions, question.notation]
+
+
+def _with_notation(stored: TreeQuestion) -> TreeQuestion:
+    return stored if stored.notation else TreeQuestion.from_topic(stored.topic, stored.conditions)

@@ -11,7 +11,6 @@ from typing import NamedTuple
 
 import numpy as np
 
-from sylkdsl.spec.topics import notation_of
 from sylkdsl.support.errors import SylkError
 from sylkdsl.support.wording import counted, normalise
 from sylkdsl.trees.forest import NONE, Forest, Path, TreeQuestion
@@ -243,7 +242,7 @@ def _value_named(question: TreeQuestion) -> str | None:
 def _topic_text(question: TreeQuestion, spelled: Mapping[str, str]) -> str:
     if phone := _value_named(question):
         return spelled.get(phone, phone)
-    return notation_of(question.topic)
+    return question.notation
 
 
 class _NodeBox(NamedTuple):

@@ -77,7 +77,7 @@ def test_a_spec_trains_and_classifies_through_an_encoder(untrained, sylk):
 
     folder = Path(untrained("wav2vec2")[0]).name
     train(folder, 2)
-    assert "vowel" in sylkdsl.load_model("model").panels["nuclei"].tests
+    assert "vowel" in sylkdsl.load_model("model").ensembles["nuclei"].tests
     assert json.loads(sylk("evaluate", "model", SYNTHETIC, "--json").stdout)["error"]["peak"] < 0.3
     Path(folder, "model.safetensors").write_bytes(
         Path(untrained("hubert")[0], "model.safetensors").read_bytes()

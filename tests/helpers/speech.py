@@ -1,5 +1,4 @@
 import numpy as np
-import pytest
 
 import sylkdsl
 from tests.conftest import ROOT
@@ -37,18 +36,3 @@ def vowel_rows(count=40, seed=0):
 def write_rows(path, rows, separator=","):
     path.write_text("".join(separator.join(row) + "\n" for row in rows), "utf-8")
     return path
-
-
-@pytest.fixture
-def train_vowels(tmp_path):
-    def train(spec=VOWELS, rows=None, options=COLUMNS):
-        (tmp_path / "vowels.sylk").write_text(spec, "utf-8")
-        table = write_rows(tmp_path / "vowels.csv", rows or vowel_rows())
-        return sylkdsl.train(tmp_path / "vowels.sylk", table, options).model
-
-    return train
-
-
-@pytest.fixture(scope="session")
-def bundled():
-    return sylkdsl.load_model("english")

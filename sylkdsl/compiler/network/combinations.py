@@ -12,6 +12,7 @@ from sylkdsl.compiler.phonology.shape import SiteBuilder
 from sylkdsl.compiler.scope import Scope
 from sylkdsl.spec.inventory import slashed
 from sylkdsl.support import bits
+from sylkdsl.support.diagnostics import respellings
 from sylkdsl.support.wording import in_prose, quoted
 from sylkdsl.syntax import tree
 
@@ -109,10 +110,12 @@ def cells(pattern: tree.Pattern, site: SiteBuilder, owner: SiteBuilder, scope: S
             checked = [(_check_part(name, site, scope), inner) for name, inner in parts]
             sets = [cells(inner, part, owner, scope) if part else None for part, inner in checked]
             return _fold(sets, "&" * (len(sets) - 1))
-    example = site.parts[0].slot if site.parts else "part"
+    slot = site.parts[0].slot if site.parts else "part"
+    example = f"({slot}: ...)"
     message = f"`{site.name}` is a unit, so this must be a set of combinations"
-    hint = f"Name its parts, as in `({example}: ...)`."
-    scope.report.error("wrong-kind", pattern.span, message, hint)
+    hint = f"Name its parts, as in `{example}`."
+    fixes = respellings(pattern.span.text, [example])
+    scope.report.error("wrong-kind", pattern.span, message, hint, fixes=fixes)
     return None
 
 
@@ -182,8 +185,10 @@ def _node_cells(
     if len(located) == 1 and unit.is_unit and owner in (unit, *unit.ancestors):
         return node if unit is owner else unit.table.convey(node, owner.table)
     message = f"`{reference.span.text}` is no set of combinations of `{site.name}`"
-    hint = f"Say which part it is for: `({unit.slot}: {reference.span.text})`."
-    scope.report.error("wrong-kind", reference.span, message, hint)
+    with_part = f"({unit.slot}: {reference.span.text})"
+    hint = f"Say which part it is for: `{with_part}`."
+    fixes = respellings(reference.span.text, [with_part])
+    scope.report.error("wrong-kind", reference.span, message, hint, fixes=fixes)
     return None
 
 
@@ -194,10 +199,11 @@ def _check_part(name: tree.Reference, unit: SiteBuilder, scope: Scope) -> SiteBu
     if len(inside) == 1:
         return inside[0]
     if inside:
-        choices = quoted(site.name for site in inside)
+        choices = [site.name for site in inside]
         message = f"`{unit.name}` holds `{name.span.text}` more than once"
-        hint = f"Write {in_prose(choices, last='or')}."
-        scope.report.error("ambiguous", name.span, message, hint)
+        hint = f"Write {in_prose(quoted(choices), last='or')}."
+        fixes = respellings(name.span.text, choices)
+        scope.report.error("ambiguous", name.span, message, hint, fixes=fixes)
     else:
         known = [site.slot for site in unit.walk() if site is not unit]
         scope.report.unknown(f"part of `{unit.name}` called", name.span.text, name.span, known)

@@ -19,7 +19,7 @@ from sylkdsl.compiler.report import strings_listed
 from sylkdsl.compiler.scope import Scope
 from sylkdsl.spec.inventory import String
 from sylkdsl.support import bits
-from sylkdsl.support.diagnostics import Span
+from sylkdsl.support.diagnostics import Fix, Span, respellings
 from sylkdsl.syntax import tree
 
 _PHONES_AT = frozendict({None: slice(None), "first": slice(1), "last": slice(-1, None)})
@@ -165,7 +165,8 @@ class Splitter:
             self._verify_covered(site, uncovered, split, hint)
         for arc_name, span in spans.items():
             self._arc_contents.setdefault(span, []).append((site, arcs[arc_name]))
-        return Drafted({name: held for name, held in arcs.items() if held}, "plain", split.span)
+        filled = {name: members for name, members in arcs.items() if members}
+        return Drafted(filled, "plain", split.span, arc_spans=spans)
 
     def _matching(self, pattern: tree.Pattern, site: SiteBuilder) -> int | None:
         if site.is_unit:
@@ -192,7 +193,8 @@ class Splitter:
         by = split.by.text
         hint = f"Each needs one value of `{by}`. Refine a smaller node"
         hint += "." if split.edge else f", or for clusters, refine by `first {by}` or `last {by}`."
-        self._verify_covered(site, bits.of(uncovered), split, hint)
+        fixes = () if split.edge else respellings(by, [f"first {by}", f"last {by}"])
+        self._verify_covered(site, bits.of(uncovered), split, hint, fixes)
 
         # A feature's values keep their declared order, after any other arcs.
         ranks = {value: at for at, value in enumerate(self._scope.inventory.features.get(by, ()))}
@@ -206,7 +208,9 @@ class Splitter:
         edge = split.edge.text if split.edge else None
         if split.edge and edge not in _PHONES_AT:
             hint = "Write `first` or `last` here, or a comma between two refinements."
-            self._report.error("bad-declaration", split.edge.span, f"`{edge}` is no position", hint)
+            message = f"`{edge}` is no position"
+            fixes = respellings(split.edge.text, ["first", "last"])
+            self._report.error("bad-declaration", split.edge.span, message, hint, fixes=fixes)
             return None
         looked_at = _PHONES_AT[edge]
 
@@ -241,11 +245,16 @@ class Splitter:
     # Messages
 
     def _verify_covered(
-        self, site: SiteBuilder, uncovered: int, split: tree.Split, hint: str
+        self,
+        site: SiteBuilder,
+        uncovered: int,
+        split: tree.Split,
+        hint: str,
+        fixes: tuple[Fix, ...] = (),
     ) -> None:
         if uncovered and (described := self._describe(site, uncovered)):
             message = f"no arc of `{split.span.text}` holds {described}"
-            self._report.error("gap", split.span, message, hint)
+            self._report.error("gap", split.span, message, hint, fixes=fixes)
 
     def _describe(self, site: SiteBuilder, members: int) -> str:
         """Some members in prose, or no text if an earlier mistake could account for them all."""

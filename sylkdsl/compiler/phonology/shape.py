@@ -18,6 +18,7 @@ from sylkdsl.spec.combinations import CombinationTable
 from sylkdsl.spec.inventory import String
 from sylkdsl.spec.network import DEEPEST_UNIT, UNNAMED_TOP
 from sylkdsl.support import bits
+from sylkdsl.support.diagnostics import respellings
 from sylkdsl.syntax import tree
 
 MAX_SITES = 10_000
@@ -226,8 +227,10 @@ class SiteTree:
         kind = self._declarations.named(slot.kind.text)
         namesake = self._declarations.named(name.text)
         if first is not slot:
-            hint = f"Name each one: `first: {slot.kind.text}`, `second: {slot.kind.text}`."
-            report.duplicate(f"part `{name.text}`", name.span, first.name.span, hint)
+            examples = [f"first: {slot.kind.text}", f"second: {slot.kind.text}"]
+            hint = f"Name each one: `{examples[0]}`, `{examples[1]}`."
+            fixes = respellings(name.text, examples)
+            report.duplicate(f"part `{name.text}`", name.span, first.name.span, hint, fixes=fixes)
         elif namesake and name.text != slot.kind.text:
             report.duplicate(f"`{name.text}`", name.span, namesake.name.span)
         elif kind is None:

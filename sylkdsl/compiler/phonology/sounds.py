@@ -5,6 +5,7 @@ from typing import NamedTuple
 
 from sylkdsl.compiler.report import Report
 from sylkdsl.spec.inventory import Inventory
+from sylkdsl.support.diagnostics import Fix, NewDeclaration, Respelling, respellings
 from sylkdsl.support.wording import contrast, in_prose, look_alike, quoted, run_together
 from sylkdsl.syntax import tree
 
@@ -25,11 +26,15 @@ def check_phone(word: tree.Word, inventory: Inventory, report: Report) -> str | 
     if name in report.unsettled or report.lost_file:
         return None
     if twin := look_alike(name, inventory.sounds):
-        hint = f"Write `{twin}`, or declare `alias {twin} = {name}`."
-        report.error("look-alike", word.span, contrast(name, twin), hint)
+        alias = f"alias {twin} = {name}"
+        hint = f"Write `{twin}`, or declare `{alias}`."
+        fixes: list[Fix] = [Respelling(name, twin), NewDeclaration(alias)]
+        report.error("look-alike", word.span, contrast(name, twin), hint, fixes=fixes)
     elif pieces := run_together(name, {*inventory.sounds, *inventory.aliases}):
-        hint = f"Phones are separated by spaces: `{' '.join(pieces)}`."
-        report.error("missing-space", word.span, f"there is no phone `{name}`", hint)
+        spaced = " ".join(pieces)
+        hint = f"Phones are separated by spaces: `{spaced}`."
+        fixes = [Respelling(name, spaced)]
+        report.error("missing-space", word.span, f"there is no phone `{name}`", hint, fixes=fixes)
     else:
         report.unknown("phone", name, word.span, inventory.sounds)
     return None
@@ -73,21 +78,25 @@ def _check_value(word: tree.Word, inventory: Inventory, report: Report) -> Bundl
             negated = not negated
         value = value[1:]
     if value not in known:
-        report.unknown("feature value", value, word.span, known, _hint_for(value, inventory))
+        hint, fixes = _help_for(value, inventory)
+        report.unknown("feature value", value, word.span, known, hint, fixes=fixes)
         return None
 
     features = (feature,) if feature else inventory.features_by_value[value]
     if len(features) > 1:
-        choices = quoted(f"{name}={value}" for name in features)
+        choices = [f"{name}={value}" for name in features]
         message = f"`{value}` is a value of {in_prose(quoted(features))}"
-        report.error("ambiguous", word.span, message, f"Write {in_prose(choices, last='or')}.")
+        hint = f"Write {in_prose(quoted(choices), last='or')}."
+        report.error("ambiguous", word.span, message, hint, fixes=respellings(value, choices))
         return None
     return BundleValue(features[0], value, negated)
 
 
-def _hint_for(unknown_value: str, inventory: Inventory) -> str:
+def _help_for(unknown_value: str, inventory: Inventory) -> tuple[str, tuple[Fix, ...]]:
+    """The hint and the fixes for a feature or a phone that stands where a value should."""
     if values := inventory.features.get(unknown_value.lstrip("+-")):
-        return f"That is a feature. Its values are {in_prose(quoted(values))}."
+        hint = f"That is a feature. Its values are {in_prose(quoted(values))}."
+        return hint, respellings(unknown_value, values)
     if unknown_value in inventory.phones:
-        return f"Square brackets hold features. For phones, write `{{{unknown_value}}}`."
-    return ""
+        return f"Square brackets hold features. For phones, write `{{{unknown_value}}}`.", ()
+    return "", ()

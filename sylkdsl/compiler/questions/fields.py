@@ -165,9 +165,7 @@ def _node_count_field(blank: Field, arguments: _Arguments, scope: Scope) -> Fiel
     container = _container(arguments, scope)
     if len(arguments.words) != 1 or container is None or not arguments.has_only("in"):
         return None
-    # FIXME: a node whose name is a number, as in `until(2, in: word)`, is also taken as an offset.
-    offset = _offset(arguments.unnamed) or 0
-    return evolve(blank, offset=offset, arguments=(container,))
+    return evolve(blank, arguments=(container,))
 
 
 def _phone_part_or_member_field(blank: Field, arguments: _Arguments, scope: Scope) -> Field | None:

@@ -114,7 +114,7 @@ class _TreesFile:
         def reference(node: int) -> str:
             """Follow the known answers down to a leaf, or to a node that HTK must decide."""
             while (number := forest.asked[node]) != NONE:
-                topic, conditions = forest.questions[number]
+                topic, conditions, _ = forest.questions[number]
                 undecided = tuple((at, values) for at, values in conditions if at not in known)
                 if not all(known[at] in values for at, values in conditions if at in known):
                     node = forest.following[node] + 1

@@ -191,7 +191,7 @@ class PhoneReader:
 def _question(column: int, values: Sequence[str]) -> TreeQuestion:
     """Kaldi's questions have no names, so each is named by its values."""
     topic = values[0] if len(values) == 1 else f"{{{' '.join(values)}}}"
-    return TreeQuestion(topic, ((column, frozenset(values)),))
+    return TreeQuestion.from_topic(topic, ((column, frozenset(values)),))
 
 
 def state_questions(schema: ContextSchema) -> list[TreeQuestion]:
