@@ -40,7 +40,7 @@ class Placement(NamedTuple):
         return Placement(spans, self.gaps[rows])
 
 
-class Instruments(NamedTuple):
+class MeasurementSetup(NamedTuple):
     """All that measuring depends on, besides the sound."""
 
     front_end: FrontEnd
@@ -61,20 +61,20 @@ class Excerpt:
         self,
         read: Callable[[], Track],
         keep: TrackCache,
-        instruments: Instruments,
-        listen: Callable[[Excerpt], tuple[Track, Track]] | None = None,
+        measurement_setup: MeasurementSetup,
+        first_pass: Callable[[Excerpt], tuple[Track, Track]] | None = None,
         warp: float = 0.0,
     ) -> None:
         """`read` gives the samples at 16 kHz, and is not called for a track that `keep` has.
 
-        `listen` runs the first pass, and only `heard` needs it. `warp` shifts the mel spectrum by
-        that many bands, to imitate another speaker in training: see `spectra.vtlp_matrix`.
+        Only `frame_posteriors` needs `first_pass`. `warp` shifts the mel spectrum by that many
+        bands, to imitate another speaker in training: see `spectra.vtlp_matrix`.
         """
         self.samples = read
-        self.front_end = instruments.front_end
+        self.front_end = measurement_setup.front_end
         self._track_cache = keep
-        self._instruments = instruments
-        self._first_pass = listen
+        self._instruments = measurement_setup
+        self._first_pass = first_pass
         self._warp = warp
         self._computed: dict[Hashable, Any] = {}
 
@@ -113,7 +113,7 @@ class Excerpt:
         key = (self._instruments.encoder_key(encoder), self.front_end)
         return self._once(encoder, lambda: self._track_cache(key, encode))
 
-    def heard(self) -> tuple[Track, Track]:
+    def frame_posteriors(self) -> tuple[Track, Track]:
         """The first pass's posteriors in each frame: of each phone, and of a nucleus's thirds."""
         first_pass = self._first_pass
         assert first_pass
@@ -142,7 +142,7 @@ class Excerpt:
                 hertz = self._signal_track(pitch, front_end.pitch, **options)
                 return np.isfinite(hertz).astype(np.float32)
             case _:
-                phone_posteriors, _ = self.heard()
+                phone_posteriors, _ = self.frame_posteriors()
                 # The square root enlarges the small posteriors, which say most about confusions.
                 return np.sqrt(phone_posteriors)
 
@@ -161,7 +161,7 @@ class Excerpt:
             # The added frame gives an empty part a finite logarithm.
             return np.log((end - start + 1) / FRAME_RATE, dtype=np.float32)[:, None]
         if measurement.function == "plugin":
-            return logged(self._plugin_values(measurement, start, end), measurement)
+            return apply_log(self._plugin_values(measurement, start, end), measurement)
         sums = self._running_sums(measurement)
         if measurement.curve:
             points = self.front_end.curve_points
@@ -175,7 +175,7 @@ class Excerpt:
     def _running_sums(self, measurement: Measurement) -> RunningSums:
         """Measurements that differ only in their windows share these."""
         key = (measurement.function, measurement.arguments, measurement.options, measurement.log)
-        return self._once(key, lambda: RunningSums(logged(self.track(measurement), measurement)))
+        return self._once(key, lambda: RunningSums(apply_log(self.track(measurement), measurement)))
 
     def _plugin_values(self, measurement: Measurement, start: Floats, end: Floats) -> Track:
         """Call the plugin with a copy of the samples of each window, which is given in frames."""
@@ -195,7 +195,7 @@ class Excerpt:
             raise SylkError(f"the plugin `{name}` failed: {error!r}") from error
 
 
-def logged(values: Track, measurement: Measurement) -> Track:
+def apply_log(values: Track, measurement: Measurement) -> Track:
     """The natural logarithms of the values if the measurement asks for them, or else the values.
 
     A value that has no logarithm, such as the 0 that some tables hold for "none", becomes NaN.

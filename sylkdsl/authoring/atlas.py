@@ -24,7 +24,7 @@ EXAMPLES_PER_MEMBER = 3
 """How many words are kept as examples of each member. A judgement, not measured."""
 
 
-class Extras(NamedTuple):
+class AtlasInputs(NamedTuple):
     """The optional inputs of an atlas, beside its spec."""
 
     data: Path | None = None
@@ -67,14 +67,14 @@ class Atlas(NamedTuple):
     model: Model | None = None
 
 
-def atlas(spec: str | Path, extras: Extras) -> Atlas:
+def atlas(spec: str | Path, extras: AtlasInputs) -> Atlas:
     """Compile a spec file or a bundled spec, and gather its atlas. Raises SpecError if invalid."""
     files = SpecFiles()
     analysis = analyse(files.open(spec), files)
     return atlas_of(analysis, Path(spec).stem, extras)
 
 
-def atlas_of(analysis: Analysis, title: str, extras: Extras) -> Atlas:
+def atlas_of(analysis: Analysis, title: str, extras: AtlasInputs) -> Atlas:
     """Gather the atlas of a spec that is already analysed. Raises SpecError if it has errors."""
     spec = analysis.checked.require()
     usage = _count_usage(spec, extras.data, extras.options) if extras.data else None

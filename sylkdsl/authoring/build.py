@@ -9,12 +9,12 @@ from sylkdsl.questions.toolkits import hed, kaldi, mfa, sphinx
 from sylkdsl.support.outputs import BUILD, OutputFolder
 
 EXPORTS = frozendict(
-    htk=hed.htk,
-    hts=hed.hts,
-    merlin=hed.merlin,
-    kaldi=kaldi.kaldi,
-    sphinx=sphinx.sphinx,
-    mfa=mfa.mfa,
+    htk=hed.export_htk,
+    hts=hed.export_hts,
+    merlin=hed.export_merlin,
+    kaldi=kaldi.export_kaldi,
+    sphinx=sphinx.export_sphinx,
+    mfa=mfa.export_mfa,
 )
 """The function that makes each toolkit's files, by the name of their subfolder."""
 

@@ -9,7 +9,7 @@ from sylkdsl.authoring.ipa import features_of
 from sylkdsl.authoring.spec_writing import is_pause
 from sylkdsl.corpus import lexicon
 from sylkdsl.corpus.options import DataOptions
-from sylkdsl.corpus.transcripts import Grids, index_or_text
+from sylkdsl.corpus.transcripts import AlignedCorpus, index_or_text
 from sylkdsl.support.errors import SylkError
 from sylkdsl.support.wording import normalise
 
@@ -53,7 +53,7 @@ def read_source(path: Path, options: DataOptions) -> tuple[list[str], list[list[
     """
     found = index_or_text(path, options)
     if not isinstance(found, str):
-        words = [word.labels for word in Grids(found, options).words()]
+        words = [word.labels for word in AlignedCorpus(found, options).words()]
     elif (phones := _listed_phones(found, path, options)) is not None:
         return phones, []
     else:

@@ -19,7 +19,7 @@ from sylkdsl.authoring.spec_writing import (
     wrapped,
 )
 from sylkdsl.questions.audit.findings import Finding, finding
-from sylkdsl.questions.audit.interpretation import Asked, Interpretation, topic
+from sylkdsl.questions.audit.interpretation import Interpretation, InterpretedQuestion, topic
 from sylkdsl.support.wording import unique_names
 
 type ValueSet = frozenset[str]
@@ -40,11 +40,11 @@ class SpecWriter:
         """One for each question that the spec leaves out."""
         self._interpretation = interpretation
         self._layout = interpretation.layout
-        self._simple: dict[int, dict[ValueSet, Asked]] = defaultdict(dict)
+        self._simple: dict[int, dict[ValueSet, InterpretedQuestion]] = defaultdict(dict)
         """The first question about each set of values of each field."""
-        self._numeric: dict[int, Asked] = {}
+        self._numeric: dict[int, InterpretedQuestion] = {}
         """The first question that takes each field as a number."""
-        self._compound: list[Asked] = []
+        self._compound: list[InterpretedQuestion] = []
         """The questions about several fields at once."""
         for asked in interpretation.asked:
             self._add(self._expand_any_neighbour(asked))
@@ -52,26 +52,26 @@ class SpecWriter:
         self._field_names = unique_names(self._field_name(field) for field in fields)
         self._class_names = self._name_classes()
 
-    def _expand_any_neighbour(self, asked: Asked) -> Asked:
+    def _expand_any_neighbour(self, asked: InterpretedQuestion) -> InterpretedQuestion:
         """Turn `*+*`, which asks whether there is a right neighbour, into a list of all phones."""
         for field, offset in self._layout.offsets.items():
             inner_delimiter = self._layout.delimiters[field + 1 if offset < 0 else field]
             if offset and asked.written.patterns == [f"*{inner_delimiter}*"]:
                 every_phone = frozenset((phone,) for phone in self._interpretation.phones)
-                return asked._replace(home=(field,), values=every_phone)
+                return asked._replace(fields=(field,), values=every_phone)
         return asked
 
-    def _add(self, asked: Asked) -> None:
+    def _add(self, asked: InterpretedQuestion) -> None:
         """File a question as numeric, simple or compound, or report that it is left out."""
-        has_one_field = len(asked.home) == 1
+        has_one_field = len(asked.fields) == 1
         lists_values = bool(asked.values) and not asked.form
-        if asked.form and has_one_field and asked.home[0] not in self._layout.offsets:
-            self._numeric.setdefault(asked.home[0], asked)
+        if asked.form and has_one_field and asked.fields[0] not in self._layout.offsets:
+            self._numeric.setdefault(asked.fields[0], asked)
         elif lists_values and has_one_field:
-            self._simple[asked.home[0]].setdefault(asked.set, asked)
-        elif lists_values and asked.home and _is_cross_product(asked):
+            self._simple[asked.fields[0]].setdefault(asked.first_values, asked)
+        elif lists_values and asked.fields and _is_cross_product(asked):
             self._compound.append(asked)
-        elif asked.home or asked.values:
+        elif asked.fields or asked.values:
             message = "a spec cannot ask this, or no known value answers it"
             self.findings.append(finding("left-out", asked.written, message))
 
@@ -97,12 +97,16 @@ class SpecWriter:
 
     def _name_classes(self) -> dict[ValueSet, str]:
         """Name each set of several phones after the first question about it, in file order."""
-        about_phones: list[Asked] = []
+        about_phones: list[InterpretedQuestion] = []
         for field in self._layout.offsets:
             about_phones += self._simple.get(field, {}).values()
         # Going backwards, an earlier question replaces a later one about the same set.
         about_phones.sort(key=lambda asked: -asked.written.line)
-        first_asked = {asked.set: asked.written for asked in about_phones if len(asked.set) > 1}
+        first_asked = {
+            asked.first_values: asked.written
+            for asked in about_phones
+            if len(asked.first_values) > 1
+        }
         classes = sorted(first_asked, key=lambda members: first_asked[members].line)
         names = unique_names(plain_name(topic(first_asked[members].name)) for members in classes)
         return dict(zip(classes, names, strict=True))
@@ -207,7 +211,7 @@ class SpecWriter:
         for name, asked in zip(names, self._compound, strict=True):
             conditions = [
                 f"{self._field_names[field]}: {self._set_pattern(values)}"
-                for field, values in zip(asked.home, _values_by_field(asked), strict=True)
+                for field, values in zip(asked.fields, _values_by_field(asked), strict=True)
             ]
             yield f"  {name} = ({', '.join(conditions)})"
 
@@ -256,7 +260,7 @@ class SpecWriter:
         for pattern in patterns:
             yield "about", pattern
 
-    def _title(self, field: int, values: ValueSet, asked: Asked) -> str:
+    def _title(self, field: int, values: ValueSet, asked: InterpretedQuestion) -> str:
         """Return a question's name without its field's. A class or a comparison needs none."""
         if values in self._class_names or re.search("[<=]", asked.written.name):
             return ""
@@ -274,11 +278,11 @@ def _number_type(form: str | None) -> str:
     return "number" if form == "whole" else f"number({form})"
 
 
-def _values_by_field(asked: Asked) -> list[ValueSet]:
+def _values_by_field(asked: InterpretedQuestion) -> list[ValueSet]:
     return [frozenset(column) for column in zip(*asked.values, strict=True)]
 
 
-def _is_cross_product(asked: Asked) -> bool:
+def _is_cross_product(asked: InterpretedQuestion) -> bool:
     """Whether a question accepts every combination of the values that it has for each field."""
     return asked.values == set(product(*_values_by_field(asked)))
 

@@ -76,7 +76,7 @@ class Ablation:
             without = _loss_and_error(decoder, masses, ran & is_other_test[:, None], truth)
             added_loss, added_error = without - with_all
             figures = _TestFigures(
-                weight=dependence.full[number],
+                weight=dependence.full_weights[number],
                 skill=decoder.ensemble.information_gain[number],
                 ran=ran[number].mean(),
                 log_loss_without=added_loss,

@@ -17,7 +17,7 @@ from typing import NamedTuple, get_args
 import numpy as np
 
 from sylkdsl.acoustics.encoders import find_checkpoint
-from sylkdsl.acoustics.excerpt import Instruments
+from sylkdsl.acoustics.excerpt import MeasurementSetup
 from sylkdsl.acoustics.front_end import FRAME_RATE, RATE
 from sylkdsl.acoustics.spectra import Track
 from sylkdsl.classifier.clip_decoding import ClipDecoder, DecodingSetup
@@ -170,7 +170,7 @@ class Classifier:
 
     def clips(self, recording: Recording) -> list[Clip]:
         """Divides a recording into clips, as the model's training data was divided."""
-        return recording.clips(self.speech_model.instruments.front_end)
+        return recording.clips(self.speech_model.measurement_setup.front_end)
 
     def classify_recordings(
         self, recordings: list[Recording], options: DataOptions
@@ -237,15 +237,15 @@ class Classifier:
             given=self.given,
             decoder=self.decoder,
             schedule=self.schedule,
-            instruments=self._checked_instruments(options.note),
+            measurement_setup=self._checked_instruments(options.note),
             norm_recordings=recordings if needs_norms else [],
             marked_nuclei=marked_nuclei,
             store=Cache() if uses_cache else None,
         )
 
-    def _checked_instruments(self, note: Note) -> Instruments:
+    def _checked_instruments(self, note: Note) -> MeasurementSetup:
         """The model's, once each encoder is known to be the one that it was trained with."""
-        front_end, trained_with = self.speech_model.instruments
+        front_end, trained_with = self.speech_model.measurement_setup
         checkpoints = {}
         for name in self.model.spec.encoder_names:
             checkpoints[name] = find_checkpoint(name, trained_with.get(name))
@@ -254,7 +254,7 @@ class Classifier:
                     f"the model is too old to say which weights of `{name}` it was trained with. "
                     "Train it again, and they will be checked"
                 )
-        return Instruments(front_end, checkpoints)
+        return MeasurementSetup(front_end, checkpoints)
 
     def _clip_batch(
         self, clip: Clip, segmentation: Segmentation, solution: Solution, first: int

@@ -8,7 +8,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from sylkdsl.acoustics.excerpt import Excerpt, Instruments, Placement
+from sylkdsl.acoustics.excerpt import Excerpt, MeasurementSetup, Placement
 from sylkdsl.acoustics.spectra import Track
 from sylkdsl.classifier.ensemble import Decoder
 from sylkdsl.classifier.limits import outside
@@ -29,7 +29,7 @@ class DecodingSetup(NamedTuple):
     given: Given
     decoder: Decoder
     schedule: Schedule | None
-    instruments: Instruments
+    measurement_setup: MeasurementSetup
     """The model's, with each encoder found on this machine."""
     norm_recordings: list[Recording]
     """The recordings from which each speaker's norms are taken."""
@@ -61,7 +61,7 @@ class ClipDecoder:
         self._setup = setup
         self._model = setup.model
         self._segmenter = Segmenter(
-            setup.model.network, setup.model.nucleus, setup.instruments.front_end
+            setup.model.network, setup.model.nucleus, setup.measurement_setup.front_end
         )
         self._cached_norms = cache(self._speaker_norms)
         self._lock = Lock()
@@ -95,7 +95,7 @@ class ClipDecoder:
         model = self._model
         setup = self._setup
         warped = excerpts(
-            clip, setup.instruments, model.first_pass, model.spec.encoder, setup.store
+            clip, setup.measurement_setup, model.first_pass, model.spec.encoder, setup.store
         )
         return warped(0)
 
@@ -154,5 +154,5 @@ class ClipDecoder:
         clips = []
         for recording in self._setup.norm_recordings:
             if recording.speaker == speaker:
-                clips += recording.clips(self._setup.instruments.front_end)
+                clips += recording.clips(self._setup.measurement_setup.front_end)
         return clips

@@ -9,7 +9,7 @@ from attrs import evolve
 
 from sylkdsl.acoustics import front_end
 from sylkdsl.acoustics.encoders import find_checkpoint
-from sylkdsl.acoustics.excerpt import Instruments
+from sylkdsl.acoustics.excerpt import MeasurementSetup
 from sylkdsl.acoustics.spectra import Track
 from sylkdsl.classifier import first_pass, sampling
 from sylkdsl.classifier.examples import Measured
@@ -48,7 +48,7 @@ class CorpusExamples:
     Raises SylkError if the spec has no test of sound, or no constituent that is never empty.
     """
 
-    instruments: Instruments
+    measurement_setup: MeasurementSetup
     """The current front end, and the spec's encoders."""
     nucleus: str
     """The plane that is taken as the nucleus."""
@@ -76,7 +76,7 @@ class CorpusExamples:
             raise SylkError("every test of the spec reads a table's columns, so it needs a table")
         self._front_end = front_end.CURRENT
         checkpoints = {name: find_checkpoint(name) for name in spec.encoder_names}
-        self.instruments = Instruments(self._front_end, checkpoints)
+        self.measurement_setup = MeasurementSetup(self._front_end, checkpoints)
         self._clips = [
             clip for recording in recordings for clip in recording.clips(self._front_end)
         ]
@@ -91,7 +91,7 @@ class CorpusExamples:
         content = []
         for clip in self._clips:
             reference = reference_of(clip)
-            rows = clip.owns(self._segmenter.nuclei(reference.bounds))
+            rows = clip.indices_within(self._segmenter.nuclei(reference.bounds))
             self._rows.append(rows)
             self.speakers += [clip.recording.speaker for _ in rows]
             members.append(reference.members[rows])
@@ -104,7 +104,7 @@ class CorpusExamples:
     def _read_sample(self) -> dict[int, _ClipTracks]:
         """The tracks of as many clips as the first pass learns from, by the number of the clip."""
         numbers = sampling.some_clips([clip.last - clip.first for clip in self._clips])
-        read = partial(_read_tracks, self.instruments, self._spec.encoder, self._cache)
+        read = partial(_read_tracks, self.measurement_setup, self._spec.encoder, self._cache)
         tracks = self._distribute("Reading", read, [self._clips[number] for number in numbers])
         return dict(zip(numbers, tracks, strict=True))
 
@@ -124,7 +124,7 @@ class CorpusExamples:
         for number, (mel, _) in self._sampled_tracks.items():
             clip = self._clips[number]
             times = segmenter.nuclei(reference_of(clip).bounds)
-            frames = clip.frames(times[clip.owns(times)]).astype(int)
+            frames = clip.frames(times[clip.indices_within(times)]).astype(int)
             total += mel[frames.clip(0, len(mel) - 1)].sum()
         return total
 
@@ -152,7 +152,7 @@ class CorpusExamples:
             phones,
             [(clip.recording.cache_key, clip.first) for clip in clips],
             self._front_end,
-            self.instruments.encoder_key(encoder),
+            self.measurement_setup.encoder_key(encoder),
             [frames.targets for frames in labelled],
         ]
         return list(self._cache.keep(key, fit).values())
@@ -215,7 +215,7 @@ class CorpusExamples:
         if missing:
             measurer = ClipMeasurer(
                 segmenter=self._segmenter,
-                instruments=self.instruments,
+                measurement_setup=self.measurement_setup,
                 first_pass=layers,
                 encoder=self._spec.encoder,
                 cache=self._cache,
@@ -231,7 +231,7 @@ class CorpusExamples:
         self, layers: Layers, givens: Sequence[str], warps: Sequence[float], chosen: Bools
     ) -> dict[MeasurementRequest, str]:
         """For each measurement that is needed, a digest of all that its values depend on."""
-        encoder_key = self.instruments.encoder_key
+        encoder_key = self.measurement_setup.encoder_key
         first_pass_key = (encoder_key(self._spec.encoder), layers, self._front_end)
         planes = self._spec.network.planes_in
         common = digest([self._content_key, first_pass_key, self.nucleus, planes, warps, chosen])
@@ -289,9 +289,9 @@ class CorpusExamples:
 
 
 def _read_tracks(
-    instruments: Instruments, encoder: Encoder | None, cache: Cache, clip: Clip
+    measurement_setup: MeasurementSetup, encoder: Encoder | None, cache: Cache, clip: Clip
 ) -> _ClipTracks:
-    warped = excerpts(clip, instruments, first_pass_layers=[], encoder=None, store=cache)
+    warped = excerpts(clip, measurement_setup, first_pass_layers=[], encoder=None, store=cache)
     excerpt = warped(0)
     mel = excerpt.mel()
     return _ClipTracks(mel, excerpt.encoded(encoder) if encoder else mel)

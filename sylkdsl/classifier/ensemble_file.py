@@ -16,7 +16,7 @@ from sylkdsl.classifier.ensemble import Ensemble, Head, TrainedClassifier
 from sylkdsl.classifier.gaussians import Gaussians, TiedGaussians
 from sylkdsl.classifier.perceptron import MAX_HALF_FLOAT, Layers
 from sylkdsl.classifier.perceptron_classifier import LAYER_NAMES, FittedPerceptron
-from sylkdsl.evidence.dependence import Dependence, Fitted
+from sylkdsl.evidence.dependence import Dependence, FittedGroup
 from sylkdsl.spec.network import Network, Test
 from sylkdsl.support.archive import Archive
 from sylkdsl.support.arrays import Arrays
@@ -82,7 +82,7 @@ def put_ensemble(archive: Archive, ensemble: Ensemble) -> dict[str, object]:
             [group.tests.tolist(), group.related.tolist(), put_floats(archive, group.covariance)]
             for group in dependence.groups
         ],
-        "weights": dependence.full.tolist(),
+        "weights": dependence.full_weights.tolist(),
         "ratios": put_floats(archive, dependence.ratios),
         "skills": ensemble.information_gain.tolist(),
         "confusions": ensemble.confusions,
@@ -115,11 +115,11 @@ def get_ensemble(archive: Archive, stored: StoredEnsemble, network: Network) -> 
     return Ensemble(classifiers, dependence, information_gain, stored.confusions)
 
 
-def _get_groups(archive: Archive, stored: StoredEnsemble, test_count: int) -> list[Fitted]:
+def _get_groups(archive: Archive, stored: StoredEnsemble, test_count: int) -> list[FittedGroup]:
     groups = []
     for tests, related, entry in stored.groups:
         covariance = get_floats(archive, entry, len(related), len(related))
-        groups.append(Fitted(np.array(tests), np.array(related), covariance))
+        groups.append(FittedGroup(np.array(tests), np.array(related), covariance))
     grouped_tests = sorted(test for group in groups for test in group.tests)
     require(grouped_tests == list(range(test_count)), "groups")
     for group in groups:

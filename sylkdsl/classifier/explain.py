@@ -12,7 +12,7 @@ from sylkdsl.classifier.results import Syllable
 from sylkdsl.corpus.options import DEFAULTS, DataOptions
 from sylkdsl.evidence.result import Result
 from sylkdsl.spec.network import Arc, Plane, Test, Unit
-from sylkdsl.support.arrays import flags
+from sylkdsl.support.arrays import to_booleans
 from sylkdsl.support.errors import Note, SylkError
 from sylkdsl.support.messages import Setting, advice
 
@@ -44,7 +44,7 @@ class Division(NamedTuple):
     """Each arc's share of the node's prior."""
     shares: list[float]
     """Each arc's share of the node's mass."""
-    testimonies: list[TestOutput]
+    test_outputs: list[TestOutput]
     below: list[Division]
     """The divisions of its arcs."""
 
@@ -134,7 +134,7 @@ def divisions(result: Result, site: Plane | Unit) -> list[Division]:
 
     def divisions_of(node: int) -> Iterator[Division]:
         for name, arcs, tests in unshown.pop(node, ()):
-            membership = [flags(arc.members, site.size) for arc in arcs]
+            membership = [to_booleans(arc.members, site.size) for arc in arcs]
             arc_masses = [float(masses[in_arc].sum()) for in_arc in membership]
             arc_priors = [float(prior[in_arc].sum()) for in_arc in membership]
             node_mass = sum(arc_masses)
@@ -145,7 +145,7 @@ def divisions(result: Result, site: Plane | Unit) -> list[Division]:
                 arcs=[tests[0].classes[number].name for number in _class_numbers(arcs, tests[0])],
                 priors=[arc_prior / sum(arc_priors) for arc_prior in arc_priors],
                 shares=[arc_mass / max(node_mass, 1e-300) for arc_mass in arc_masses],
-                testimonies=[_test_output(result, test, arcs) for test in tests],
+                test_outputs=[_test_output(result, test, arcs) for test in tests],
                 below=[division for arc in arcs for division in divisions_of(arc.members)],
             )
 

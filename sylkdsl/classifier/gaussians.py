@@ -134,7 +134,7 @@ class TiedGaussians(Gaussians):
         trees = Segments(self.roots.astype(int))
         weights = np.exp(self.log_weights)[:, None]
         mean_ratios = trees.reduce(np.add, weights * ratios) / trees.reduce(np.add, weights)
-        return np.asarray(np.log(ratios / trees.spread(mean_ratios)))
+        return np.asarray(np.log(ratios / trees.broadcast(mean_ratios)))
 
 
 def fit_gaussians(

@@ -6,7 +6,7 @@ from typing import NamedTuple
 import numpy as np
 from attrs import frozen
 
-from sylkdsl.acoustics.excerpt import Excerpt, Instruments, Placement
+from sylkdsl.acoustics.excerpt import Excerpt, MeasurementSetup, Placement
 from sylkdsl.acoustics.spectra import Track
 from sylkdsl.classifier.perceptron import Layers
 from sylkdsl.classifier.segmentation import Segmenter, excerpts, reference_of
@@ -28,7 +28,7 @@ class ClipMeasurer:
     """The work that is done on each clip. It can be pickled and sent to a cluster."""
 
     segmenter: Segmenter
-    instruments: Instruments
+    measurement_setup: MeasurementSetup
     first_pass: Layers
     encoder: Encoder | None
     """The encoder that the first pass reads, if any."""
@@ -44,7 +44,7 @@ class ClipMeasurer:
         them. The others keep only the chosen ones.
         """
         clip, chosen = item
-        warped = excerpts(clip, self.instruments, self.first_pass, self.encoder, self.cache)
+        warped = excerpts(clip, self.measurement_setup, self.first_pass, self.encoder, self.cache)
         givens = dict.fromkeys(request.given for request in self.requests)
         copies: dict[MeasurementRequest, list[Track]] = {request: [] for request in self.requests}
         for copy, warp in enumerate(self.warps):

@@ -6,7 +6,7 @@ from typing import Literal, override
 
 from attrs import frozen
 
-from sylkdsl.acoustics.excerpt import Instruments
+from sylkdsl.acoustics.excerpt import MeasurementSetup
 from sylkdsl.acoustics.spectra import Track
 from sylkdsl.classifier.ensemble import Confusions, Ensemble
 from sylkdsl.classifier.limits import Limits
@@ -89,7 +89,7 @@ class SpeechModel(Model):
 
     ensembles: Mapping[str, Ensemble]
     """For each of `TRAINED_GIVENS`. Cross-validation trains only the one that it needs."""
-    instruments: Instruments
+    measurement_setup: MeasurementSetup
     """The front end and the encoders by which the training data was measured."""
     first_pass: Layers
     """The network that scores each frame; see `first_pass.py`."""

@@ -16,7 +16,7 @@ from msgspec import Meta
 
 from sylkdsl.acoustics import front_end
 from sylkdsl.acoustics.encoders import Checkpoint
-from sylkdsl.acoustics.excerpt import Instruments
+from sylkdsl.acoustics.excerpt import MeasurementSetup
 from sylkdsl.acoustics.front_end import FrontEnd
 from sylkdsl.acoustics.spectra import Track
 from sylkdsl.classifier import first_pass, version_1
@@ -46,8 +46,8 @@ from sylkdsl.support.errors import SylkError
 from sylkdsl.support.outputs import OutputFile
 from sylkdsl.support.resources import bundled_models
 from sylkdsl.support.wording import in_prose
-lazy from sylkdsl.compiler.loader import held_sources
-lazy from sylkdsl.compiler.pipeline import around_network
+lazy from sylkdsl.compiler.loader import stored_sources
+lazy from sylkdsl.compiler.pipeline import runtime_spec
 
 MODEL = Kind("model", 2, "sylk train", zipfile.ZIP_DEFLATED)
 _NAME_IN_FOLDER = "model.sylkmodel"
@@ -104,7 +104,7 @@ class _KindFields(NamedTuple):
     """What is written differently for the two kinds of model."""
 
     ensembles: Mapping[str, Ensemble]
-    instruments: Instruments
+    measurement_setup: MeasurementSetup
     first_pass: Layers
     nucleus: str
     rate: int
@@ -163,8 +163,8 @@ def _put_model(archive: Archive, model: Model) -> None:
         "syllables": model.syllables,
         "speakers": model.speakers,
         "rate": fields.rate,
-        "front_end": asdict(fields.instruments.front_end),
-        "checkpoints": dict(fields.instruments.checkpoints),
+        "front_end": asdict(fields.measurement_setup.front_end),
+        "checkpoints": dict(fields.measurement_setup.checkpoints),
         "limits": {
             key: put_floats(archive, np.array(limits)) for key, limits in model.limits.items()
         },
@@ -176,12 +176,12 @@ def _put_model(archive: Archive, model: Model) -> None:
 def _kind_fields(model: Model) -> _KindFields:
     if isinstance(model, SpeechModel):
         return _KindFields(
-            model.ensembles, model.instruments, model.first_pass, model.nucleus, model.rate
+            model.ensembles, model.measurement_setup, model.first_pass, model.nucleus, model.rate
         )
     assert isinstance(model, TableModel)
     return _KindFields(
         ensembles={_TABLE: model.ensemble},
-        instruments=Instruments(front_end.CURRENT, {}),
+        measurement_setup=MeasurementSetup(front_end.CURRENT, {}),
         first_pass=[],
         nucleus="",
         rate=0,
@@ -238,7 +238,7 @@ def _get_model(archive: Archive, file_name: str) -> Model:
         syllables=stored.syllables,
         speakers=stored.speakers,
         ensembles=ensembles,
-        instruments=Instruments(stored.front_end, stored.checkpoints),
+        measurement_setup=MeasurementSetup(stored.front_end, stored.checkpoints),
         first_pass=_get_first_pass(archive, stored, spec),
         nucleus=stored.nucleus,
         rate=stored.rate,
@@ -279,7 +279,7 @@ def _runtime_spec(stored: _StoredSpec, network: Network) -> RuntimeSpec:
 def _compiled_spec(texts: tuple[SpecText, ...], network: Network, file_name: str) -> RuntimeSpec:
     """For version 1: the phones, alphabets and processes are compiled from the spec's text."""
     try:
-        return around_network(network, *held_sources(texts))
+        return runtime_spec(network, *stored_sources(texts))
     except SpecError as error:
         first = error.diagnostics[0]
         raise SylkError(

@@ -13,7 +13,7 @@ from sylkdsl.corpus.tables import csv_text
 from sylkdsl.corpus.textgrid import Interval, TextGrid, Tier
 from sylkdsl.corpus.tiers import NUCLEUS_TIER
 from sylkdsl.evidence.result import Result
-from sylkdsl.support.files import lines
+from sylkdsl.support.files import joined_lines
 from sylkdsl.support.htk_strings import escaped
 from sylkdsl.support.wording import unique_names
 
@@ -193,7 +193,7 @@ def slf_text(syllables: Sequence[Syllable], name: str, seconds: float, count: in
         text.append(f"I={number} t={time:.3f} W={word}")
     for number, (start, end, score) in enumerate(links):
         text.append(f"J={number} S={start} E={end} a={score:.4f}")
-    return lines(text)
+    return joined_lines(text)
 
 
 def _lattice_slots(syllables: Sequence[Syllable], seconds: float, count: int) -> list[_LatticeSlot]:

@@ -14,7 +14,7 @@ from collections.abc import Hashable, Sequence
 import numpy as np
 
 from sylkdsl.spec.network import Plane
-from sylkdsl.support.arrays import Floats, Ints, flags, labels_of
+from sylkdsl.support.arrays import Floats, Ints, labels_of, to_booleans
 
 _BINS = 10
 """The usual number for a reliability diagram."""
@@ -76,7 +76,7 @@ def node_errors(plane: Plane, masses: Floats, truth: Ints) -> dict[str, tuple[in
         in_node = true_arcs >= 0
         if len(arcs) < 2 or not in_node.any():
             continue
-        membership = np.array([flags(arc, plane.size) for arc in arcs], float)
+        membership = np.array([to_booleans(arc, plane.size) for arc in arcs], float)
         arc_masses = membership @ masses[:, in_node]
         error = float((arc_masses.argmax(axis=0) != true_arcs[in_node]).mean())
         node = plane.name

@@ -11,7 +11,7 @@ from typing import NamedTuple
 import numpy as np
 from numpy.random import Generator
 
-from sylkdsl.acoustics.excerpt import Excerpt, Instruments, Placement
+from sylkdsl.acoustics.excerpt import Excerpt, MeasurementSetup, Placement
 from sylkdsl.acoustics.front_end import FRAME_RATE, FrontEnd
 from sylkdsl.acoustics.spectra import Track
 from sylkdsl.classifier.first_pass import frame_posteriors
@@ -50,7 +50,7 @@ def reference_of(clip: Clip) -> ReferenceLabels:
 
 def excerpts(
     clip: Clip,
-    instruments: Instruments,
+    measurement_setup: MeasurementSetup,
     first_pass_layers: Layers,
     encoder: Encoder | None,
     store: Cache | None,
@@ -73,7 +73,7 @@ def excerpts(
         return tracks[key]
 
     posteriors = partial(frame_posteriors, first_pass_layers, encoder)
-    return partial(Excerpt, samples, keep, instruments, posteriors)
+    return partial(Excerpt, samples, keep, measurement_setup, posteriors)
 
 
 class Segmenter:
@@ -98,7 +98,7 @@ class Segmenter:
     ) -> Segmentation:
         """The labelled syllables whose nuclei are in the clip, with their labelled spans."""
         times = self.nuclei(bounds)
-        rows = clip.owns(times)
+        rows = clip.indices_within(times)
         edges = clip.frames(bounds[rows])
         if random:
             edges = _jittered(edges, random)
@@ -115,14 +115,14 @@ class Segmenter:
 
         Every plane before the nucleus gets all the consonants before it, and likewise after.
         """
-        rows = clip.owns(times)
+        rows = clip.indices_within(times)
         nuclei = clip.frames(times[rows])
         gaps = self._gaps(times)[rows]
         if random:
             moves = random.normal(0, _NUCLEUS_JITTER, len(rows))
             nuclei = nuclei + moves
             gaps = gaps + moves[:, None] * [1, -1]
-        edges = estimate_bounds(excerpt.heard(), nuclei, gaps, self._settings)
+        edges = estimate_bounds(excerpt.frame_posteriors(), nuclei, gaps, self._settings)
         spans = {}
         for number, plane in enumerate(self._network.spoken):
             if number < self._nucleus:
@@ -137,7 +137,7 @@ class Segmenter:
         """A syllable with estimated spans at each nucleus that is detected in the clip."""
         frames = np.zeros(0)
         if np.ptp(excerpt.mel()) > _MIN_MEL_RANGE:
-            _, roles = excerpt.heard()
+            _, roles = excerpt.frame_posteriors()
             frames = detect_nuclei(roles, self._settings)
         times = (clip.start + frames / FRAME_RATE).round(6)
         return self.from_nuclei(clip, excerpt, times)

@@ -7,7 +7,7 @@ from pathlib import Path
 
 import numpy as np
 
-from sylkdsl.acoustics.excerpt import logged
+from sylkdsl.acoustics.excerpt import apply_log
 from sylkdsl.acoustics.spectra import Track
 from sylkdsl.classifier.limits import Limits, outside
 from sylkdsl.classifier.model import Model
@@ -93,7 +93,7 @@ class TableData:
         self.unnormalised = {}
         for key, measurement in self._measurements.items():
             columns = [self._columns[name] for name in _column_names(measurement)]
-            self.unnormalised[key] = logged(np.column_stack(columns), measurement)
+            self.unnormalised[key] = apply_log(np.column_stack(columns), measurement)
 
     def _read_speakers(self, path: Path) -> list[str]:
         column = self._options.speaker

@@ -79,8 +79,8 @@ class Tally:
         assert batch.clip
         model = self._classifier.speech_model
         reference = reference_of(batch.clip)
-        segmenter = Segmenter(model.network, model.nucleus, model.instruments.front_end)
-        labelled = batch.clip.owns(segmenter.nuclei(reference.bounds))
+        segmenter = Segmenter(model.network, model.nucleus, model.measurement_setup.front_end)
+        labelled = batch.clip.indices_within(segmenter.nuclei(reference.bounds))
         matches = scoring.hits(batch.places, segmenter.nucleus_spans(reference.bounds))
         self._labelled_nuclei += len(labelled)
         self._matched_nuclei += int((matches >= 0).sum())

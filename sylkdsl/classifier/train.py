@@ -81,7 +81,7 @@ def train(spec: SpecSource, data: str | Path, options: DataOptions = DEFAULTS) -
     return Trained(trainer.on_corpus(recordings), coverage)
 
 
-class Prepared(NamedTuple):
+class MeasuredCorpus(NamedTuple):
     """A measured corpus. It serves any spec with the same members and processes."""
 
     corpus: CorpusExamples
@@ -156,13 +156,13 @@ class Trainer:
             narrowest=corpus.narrowest,
             limits=self._corpus_limits(prepared.measured),
             ensembles=ensembles,
-            instruments=corpus.instruments,
+            measurement_setup=corpus.measurement_setup,
             first_pass=prepared.first_pass,
             nucleus=corpus.nucleus,
             rate=min(recording.header.rate for recording in recordings),
         )
 
-    def prepare(self, recordings: list[Recording], givens: Sequence[str]) -> Prepared:
+    def prepare(self, recordings: list[Recording], givens: Sequence[str]) -> MeasuredCorpus:
         """Reads the sound, trains the first pass, and measures from each starting point."""
         corpus = CorpusExamples(self.spec, recordings, self._cache, self._options)
         require_enough(corpus.members)
@@ -171,9 +171,11 @@ class Trainer:
         folds = self._corpus_folds(corpus.speakers, held)
         chosen = sampling.some_syllables(corpus.members, held)
         measured = corpus.measure(first_pass, givens, chosen)
-        return Prepared(corpus, first_pass, chosen, [fold[chosen] for fold in folds], measured)
+        return MeasuredCorpus(
+            corpus, first_pass, chosen, [fold[chosen] for fold in folds], measured
+        )
 
-    def examples(self, prepared: Prepared, given: str) -> tuple[Engine, Examples]:
+    def examples(self, prepared: MeasuredCorpus, given: str) -> tuple[Engine, Examples]:
         """An engine with priors counted on every syllable, and the chosen syllables as examples."""
         engine, all_truth = self._count_priors(prepared.corpus.members)
         truth = {site: items[prepared.chosen] for site, items in all_truth.items()}

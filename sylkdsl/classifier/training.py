@@ -149,7 +149,11 @@ def _weak_planes(engine: Engine, layout: EvidenceLayout, dependence: Dependence)
     """The planes that have tests, but whose tests got hardly any weight."""
     sites = np.array([test.site for test in layout.tests])
     tested = [plane for plane in engine.network.planes if plane in sites]
-    return [plane for plane in tested if dependence.full[sites == plane].sum() < _MIN_PLANE_WEIGHT]
+    return [
+        plane
+        for plane in tested
+        if dependence.full_weights[sites == plane].sum() < _MIN_PLANE_WEIGHT
+    ]
 
 
 def _confusions(decoder: Decoder, evidence: Evidence, truth: Mapping[str, Ints]) -> Confusions:

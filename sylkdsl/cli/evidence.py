@@ -18,10 +18,9 @@ from sylkdsl.cli.printing import say
 from sylkdsl.support.errors import SylkError
 from sylkdsl.support.files import decode, read_text
 from sylkdsl.support.wording import in_prose
-lazy from sylkdsl.compiler.networks import reason_over
+lazy from sylkdsl.compiler.networks import Reasoner, reason_over
 lazy from sylkdsl.evidence.engine import Rule
 lazy from sylkdsl.evidence.json_lines import result_line
-lazy from sylkdsl.evidence.reasoner import Reasoner
 lazy from sylkdsl.views.results import result_lines
 
 

@@ -10,14 +10,14 @@ from sylkdsl.support.diagnostics import Diagnostic
 from sylkdsl.support.files import json_text
 from sylkdsl.support.messages import for_command
 from sylkdsl.views.diagnostics import rendered
-from sylkdsl.views.text import inert
+from sylkdsl.views.text import escape_controls
 
 
 def say(lines: Iterable[str], err: bool = False) -> None:
     """Print lines. Control characters in users' text never reach the terminal as such."""
     text = "".join(f"{line}\n" for line in lines)
     if text:
-        click.echo(inert(text), nl=False, err=err)
+        click.echo(escape_controls(text), nl=False, err=err)
 
 
 def say_json(data: object) -> None:
@@ -27,7 +27,7 @@ def say_json(data: object) -> None:
 
 def say_error(text: str) -> None:
     """Print why a command failed."""
-    click.echo(f"{click.style('error', fg='red', bold=True)}: {inert(text)}", err=True)
+    click.echo(f"{click.style('error', fg='red', bold=True)}: {escape_controls(text)}", err=True)
 
 
 def note(text: str) -> None:

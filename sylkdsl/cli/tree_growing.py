@@ -31,11 +31,11 @@ lazy from sylkdsl.support.outputs import require_replaceable
 lazy from sylkdsl.trees import kernels
 lazy from sylkdsl.trees.forest import Forest
 lazy from sylkdsl.trees.statistics import Statistics, sparsity
-lazy from sylkdsl.views.trees import earnings_lines, sparsity_line
+lazy from sylkdsl.views.trees import question_gain_lines, sparsity_line
 
 if TYPE_CHECKING:  # and not lazy, since a NamedTuple resolves its annotations as it is defined
     from sylkdsl.trees.growth import Criterion
-    from sylkdsl.trees.planning import Source
+    from sylkdsl.trees.planning import QuestionSource
 
 _QUESTIONS_SHOWN = 10
 _SWITCH_INTERVAL = 2e-4
@@ -51,7 +51,7 @@ class _Planning(NamedTuple):
     questions: Path | None
     roots: Path | None
     shared: bool
-    ask: Source
+    ask: QuestionSource
 
 
 class _Stopping(NamedTuple):
@@ -100,7 +100,7 @@ def _summarise_trees(forest: Forest, output: Path, as_json: bool) -> None:
         unit = "token" if forest.schema.outcomes else "frame"
         gain = f"{forest.gain_per_frame:.4f} a {unit}"
         say([f"wrote {output}: {forest.leaves:,} leaves, which gain {gain}"])
-        say(earnings_lines(forest, _QUESTIONS_SHOWN))
+        say(question_gain_lines(forest, _QUESTIONS_SHOWN))
 
 
 @click.command()

@@ -24,13 +24,13 @@ from sylkdsl.views.text import table
 lazy from sylkdsl.corpus import textgrid
 lazy from sylkdsl.corpus.options import DataOptions
 lazy from sylkdsl.support.outputs import OutputFile
-lazy from sylkdsl.trees.export import Target
+lazy from sylkdsl.trees.export import ExportTarget
 lazy from sylkdsl.trees.forest import Forest
 lazy from sylkdsl.trees.planning import respelling
 lazy from sylkdsl.trees.schema import EDGE
 lazy from sylkdsl.views.trees import (
-    earnings_lines,
     lookup_lines,
+    question_gain_lines,
     rule_lines,
     tree_picture,
     trees_of,
@@ -90,11 +90,11 @@ def questions(trees: Path, as_json: bool) -> None:
     """
     forest = sylkdsl.load_trees(trees)
     if not as_json:
-        say(earnings_lines(forest, None))
+        say(question_gain_lines(forest, None))
         return
     used = {
         question: {"name": question.name(forest.schema), "splits": splits, "gain": gain}
-        for question, splits, gain in forest.earnings()
+        for question, splits, gain in forest.question_gains()
     }
     unused = [question.name(forest.schema) for question in forest.questions if question not in used]
     say_json({"used": list(used.values()), "unused": unused})
@@ -245,7 +245,7 @@ def draw(
 @grouped(kaldi=KaldiOptions)
 def export(
     trees: Path,
-    to: Target,
+    to: ExportTarget,
     output: Path,
     contexts: tuple[Path, ...],
     overwrite: bool,

@@ -27,7 +27,7 @@ from sylkdsl.cli.options import (
 )
 from sylkdsl.cli.printing import say, say_json
 from sylkdsl.support.wording import unique_names
-lazy from sylkdsl.authoring.atlas import Atlas, Extras
+lazy from sylkdsl.authoring.atlas import Atlas, AtlasInputs
 lazy from sylkdsl.authoring.atlas import atlas as atlas_of
 lazy from sylkdsl.authoring.spec_writing import plain_name
 lazy from sylkdsl.corpus.options import DataOptions
@@ -50,10 +50,10 @@ def _refuse_reading_without(data: Path | None) -> None:
         refuse_flags("without --data", "alphabet", "phone_tier", "word_tier")
 
 
-def _extras(data: Path | None, model: str | None, options: DataOptions) -> Extras:
+def _extras(data: Path | None, model: str | None, options: DataOptions) -> AtlasInputs:
     _refuse_reading_without(data)
     trained = sylkdsl.load_model(model) if model else None
-    return Extras(data, trained, options)
+    return AtlasInputs(data, trained, options)
 
 
 def _write_figures(atlas: Atlas, folder: Path, overwrite: bool) -> int:

@@ -53,7 +53,7 @@ class Concatenation:
 
 
 @frozen
-class Operation:
+class SetOperation:
     """Terms joined from left to right, with one of `operators` between each and the next.
 
     The operators are either all `&`, or a mixture of `|` and `-`.
@@ -63,7 +63,7 @@ class Operation:
     operators: str
 
 
-type Term = Strings | AnyString | Concatenation | Operation
+type Term = Strings | AnyString | Concatenation | SetOperation
 
 
 class Endless(Exception):
@@ -88,11 +88,11 @@ class Expander:
             case Concatenation(terms):
                 factors = [self.expand(factor) for factor in terms]
                 return self._concatenate(factors, _size_bound(term))
-            case Operation(terms, operators) if operators[0] == "&":
+            case SetOperation(terms, operators) if operators[0] == "&":
                 # Only the smallest term is expanded, so the others may be huge or endless.
                 smallest, *filters = sorted(terms, key=_size_bound)
                 return self._apply(self.expand(smallest), filters, operators)
-            case Operation(terms, operators):
+            case SetOperation(terms, operators):
                 return self._apply(self.expand(terms[0]), terms[1:], operators)
         return term
 
@@ -157,9 +157,9 @@ def _size_bound(term: Term) -> float:
         case Concatenation(terms):
             sizes = [_size_bound(factor) for factor in terms]
             return prod(sizes) if all(sizes) else 0  # Infinity times zero is not a number.
-        case Operation(terms, operators) if operators[0] == "&":
+        case SetOperation(terms, operators) if operators[0] == "&":
             return min(map(_size_bound, terms))
-        case Operation(terms, operators):
+        case SetOperation(terms, operators):
             joined = zip("|" + operators, terms, strict=True)
             return sum(_size_bound(operand) for operator, operand in joined if operator == "|")
     return float(len(term))
@@ -203,7 +203,7 @@ class MemberMatcher:
                 ends = {end: self._at_least[end] for end in range(start, self._max_length + 1)}
             case Concatenation():
                 ends = self._ends_of_concatenation(term, start, memo)
-            case Operation():
+            case SetOperation():
                 ends = self._ends_of_operation(term, start, memo)
         memo[key] = ends
         return ends
@@ -219,7 +219,7 @@ class MemberMatcher:
             ends = next_ends
         return ends
 
-    def _ends_of_operation(self, term: Operation, start: int, memo: _Memo) -> _Ends:
+    def _ends_of_operation(self, term: SetOperation, start: int, memo: _Memo) -> _Ends:
         ends = dict(self._ends(term.terms[0], start, memo))
         for operator, operand in zip(term.operators, term.terms[1:], strict=True):
             operand_ends = self._ends(operand, start, memo)

@@ -128,7 +128,7 @@ class Declarations:
     def _add(self, declaration: tree.Declaration) -> None:
         name = declaration.name
         key = _key(declaration.keyword, name.text)
-        if key.namespace in _NAMED_BY_ONE_WORD and not verify_plain(name, self._report):
+        if key.namespace in _NAMED_BY_ONE_WORD and not verify_name(name, self._report):
             return
         first = self._by_key.setdefault(key, declaration)
         if first is declaration or declaration.keyword in _MAY_BE_REPEATED:
@@ -167,7 +167,7 @@ class Declarations:
         if old:
             message = f"`{key.name}` is declared in this same file"
             report.error("override", span, message, "Edit it there.", (old.name.span, "here"))
-        elif key.name not in report.unsettled and not report.lost_file:
+        elif key.name not in report.failed_names and not report.lost_file:
             known = [other.name for other in self._by_key if other.namespace == key.namespace]
             hint, fixes = spelling_help(key.name, known)
             message = f"no imported file declares `{key.name}`"
@@ -175,7 +175,7 @@ class Declarations:
         return None
 
 
-def verify_plain(name: tree.Word, report: Report) -> bool:
+def verify_name(name: tree.Word, report: Report) -> bool:
     """Whether a word can be a name. One that is reserved or holds a dot is reported."""
     if "." in name.text:
         reason = "a dot separates the steps of a path"
@@ -197,7 +197,11 @@ def _built_on(old: tree.Declaration, new: tree.Declaration) -> tree.Declaration:
     """The replacement, in which its own name stands for what it replaces: `class V = V | {ə}`."""
     if isinstance(old, tree.Definition) and isinstance(new, tree.Definition):
         return evolve(new, pattern=_substituted(new.name.text, old.pattern, new.pattern))
-    if isinstance(old, tree.Alphabet) and isinstance(new, tree.Alphabet) and new.base == new.name:
+    if (
+        isinstance(old, tree.AlphabetDeclaration)
+        and isinstance(new, tree.AlphabetDeclaration)
+        and new.base == new.name
+    ):
         respelled = {spelling.meaning for spelling in new.spellings}
         kept = tuple(spelling for spelling in old.spellings if spelling.meaning not in respelled)
         return evolve(new, base=old.base, spellings=kept + new.spellings)

@@ -118,7 +118,7 @@ def check_text(text: str, name: str = "<spec>") -> Checked:
 
 def check_texts(texts: Sequence[SpecText]) -> Checked:
     """Like `check`, for the files that a model stores. Nothing is read from the disk."""
-    main, loader = held_sources(texts)
+    main, loader = stored_sources(texts)
     return _with_texts(check_source(main, loader), tuple(texts))
 
 
@@ -128,7 +128,7 @@ def _with_texts(checked: Checked, texts: tuple[SpecText, ...]) -> Checked:
     return evolve(checked, spec=evolve(checked.spec, texts=texts))
 
 
-def held_sources(texts: Sequence[SpecText]) -> tuple[Source, Loader]:
+def stored_sources(texts: Sequence[SpecText]) -> tuple[Source, Loader]:
     """The main file among those that a model stores, and a loader for the others."""
     sources = [Source(text.name, text.text) for text in texts]
 
@@ -156,6 +156,6 @@ def load(spec: SpecSource) -> Spec:
 def open_sources(spec: SpecSource) -> tuple[Source, Loader]:
     """A spec's main file, and the loader that finds its imports."""
     if isinstance(spec, Spec | tuple):
-        return held_sources(load(spec).texts)
+        return stored_sources(load(spec).texts)
     files = SpecFiles()
     return files.open(spec), files

@@ -171,4 +171,4 @@ class NameResolver:
 
 
 def _has_refinement(graph: Graph, word: str) -> bool:
-    return any(word == name for _, name, _ in graph.each())
+    return any(word == name for _, name, _ in graph.all_refinements())

@@ -26,7 +26,7 @@ _COMPILE = Setting("`sylk compile`", "build")
 type NetworkSource = Network | Spec | str | Path
 
 
-class Reasoner(reasoning.Reasoner):
+class Reasoner(reasoning.NetworkReasoner):
     """Combines the evidence of tests over a network, given as anything that `load_network` takes.
 
     Make one and reuse it, because it caches its work. With `likelihoods`, the evidence is each
@@ -68,7 +68,7 @@ def _compiled_file(source: Spec | str | Path) -> Path | None:
 
 
 def reason_over(
-    reasoner: reasoning.Reasoner, text: str, name: str = "<evidence>"
+    reasoner: reasoning.NetworkReasoner, text: str, name: str = "<evidence>"
 ) -> Iterator[tuple[int, Result]]:
     """Each line's number and result, for evidence written as JSON Lines.
 

@@ -16,13 +16,17 @@ from sylkdsl.compiler.assertions import verify_assertions
 from sylkdsl.compiler.gathering import Declarations, Loader
 from sylkdsl.compiler.index import SpecIndex
 from sylkdsl.compiler.network.evidence_tests import check_tests
-from sylkdsl.compiler.network.priors import PriorTarget, check_priors, with_priors
+from sylkdsl.compiler.network.priors import DeclaredPrior, check_priors, with_priors
 from sylkdsl.compiler.network.processes import check_processes, verify_measurable
 from sylkdsl.compiler.network.refinements import refinement_tasks
 from sylkdsl.compiler.network.splits import Splitter
 from sylkdsl.compiler.network.units import check_units
 from sylkdsl.compiler.phonology.alphabets import check_alphabets
-from sylkdsl.compiler.phonology.definitions import definition_tasks, fill_prosodies, strings_so_far
+from sylkdsl.compiler.phonology.definitions import (
+    definition_tasks,
+    derivation_bases,
+    fill_prosodies,
+)
 from sylkdsl.compiler.phonology.inventory import check_inventory
 from sylkdsl.compiler.phonology.shape import SiteBuilder, SiteTree
 from sylkdsl.compiler.questions.labels import check_labels
@@ -116,7 +120,7 @@ def run_stages(
     return spec, scope
 
 
-def around_network(network: Network, source: Source, load: Loader) -> RuntimeSpec:
+def runtime_spec(network: Network, source: Source, load: Loader) -> RuntimeSpec:
     """The phones, alphabets and processes of a spec whose network was compiled earlier.
 
     Nothing else in the spec is checked. Raises SpecError for a mistake in those.
@@ -137,7 +141,7 @@ def _declare(source: Source, load: Loader, report: Report) -> tuple[Scope, Mappi
     shape = SiteTree(declarations, report)
     # A derivation may name a class, which then counts as used.
     used_classes: set[str] = set()
-    evaluate_bases = partial(strings_so_far, declarations, shape, report, used_classes)
+    evaluate_bases = partial(derivation_bases, declarations, shape, report, used_classes)
     inventory, phone_spans = check_inventory(declarations, evaluate_bases, report)
     scope = Scope(declarations, inventory, shape, report)
     scope.used = used_classes
@@ -149,7 +153,7 @@ class _NetworkStage:
     network: Network | None
     """It has no priors yet. It is None if an error has left some site's members uncertain."""
     processes: dict[str, tuple[Measurement, ...]]
-    priors: list[PriorTarget]
+    priors: list[DeclaredPrior]
 
 
 def _compile_network(scope: Scope, probe: tree.Pattern | None) -> _NetworkStage:

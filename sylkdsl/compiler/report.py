@@ -30,9 +30,9 @@ class Report:
     def __init__(self) -> None:
         self.errors = 0
         """How many errors there are so far."""
-        self.unsettled: set[str] = set()
+        self.failed_names: set[str] = set()
         """Names whose declarations failed. A use of one is not reported."""
-        self.doubtful: set[str] = set()
+        self.failed_phones: set[str] = set()
         """Phones whose features failed. They are not given as counter-examples."""
         self.incomplete = False
         """Whether a phone, part or ban was lost, so that any set may be wrong."""
@@ -88,7 +88,7 @@ class Report:
 
         Without a `hint`, the hint and the fixes offer the likeliest of the `known` words.
         """
-        if word in self.unsettled or self.lost_file:
+        if word in self.failed_names or self.lost_file:
             return
         if not hint:
             hint, fixes = spelling_help(word, known)
@@ -106,7 +106,7 @@ class Report:
         """Allow for a declaration that could not be parsed: it may declare any word in it."""
         words = _WORD.findall(normalise(span.text))
         for word in words:
-            self.unsettled.update((word, f"+{word}", f"-{word}"))
+            self.failed_names.update((word, f"+{word}", f"-{word}"))
         # The keyword is the second word if the first is `replace` or `remove`.
         if any(word in ("phone", "derive", "forbid") for word in words[:2]):
             self.incomplete = True
@@ -115,12 +115,12 @@ class Report:
 
     def reliable(self, strings: Iterable[String]) -> list[String]:
         """The strings, sorted, without those that hold a phone whose features failed."""
-        return sorted(string for string in strings if self.doubtful.isdisjoint(string))
+        return sorted(string for string in strings if self.failed_phones.isdisjoint(string))
 
     @property
     def emptiness_is_reliable(self) -> bool:
         """Whether an empty set is the author's doing, and cannot follow from an earlier error."""
-        return not (self.doubtful or self.incomplete or self.lost_file)
+        return not (self.failed_phones or self.incomplete or self.lost_file)
 
     def diagnostics(self) -> tuple[Diagnostic, ...]:
         """All the errors and warnings so far, sorted by file name and then by position."""

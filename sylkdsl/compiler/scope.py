@@ -90,13 +90,13 @@ class Scope(NameResolver):
                 return self._literal(pattern)
             case tree.Option(inner):
                 term = self.term(inner, near)
-                return None if term is None else algebra.Operation((term, algebra.EMPTY), "|")
+                return None if term is None else algebra.SetOperation((term, algebra.EMPTY), "|")
             case tree.Sequence(patterns):
                 terms = self._terms(patterns, near)
                 return None if terms is None else algebra.Concatenation(terms)
             case tree.Operation(patterns, operators):
                 terms = self._terms(patterns, near)
-                return None if terms is None else algebra.Operation(terms, operators)
+                return None if terms is None else algebra.SetOperation(terms, operators)
         message = "this is a set of combinations, where strings of phones are needed"
         hint = "Combinations belong in a unit's arcs, in `forbid` and in `rare`."
         self.report.error("wrong-kind", pattern.span, message, hint)

@@ -55,7 +55,7 @@ def _warn_of_same_features(spec: Spec, phone_spans: Mapping[str, Span], scope: S
 
 
 def _warn_of_unspelled_sounds(spec: Spec, scope: Scope) -> None:
-    for declaration in scope.declarations.of(tree.Alphabet):
+    for declaration in scope.declarations.of(tree.AlphabetDeclaration):
         alphabet = spec.alphabets[declaration.name.text]
         unspelled = [(sound,) for sound in spec.inventory.sounds if not alphabet.spells(sound)]
         if unspelled:

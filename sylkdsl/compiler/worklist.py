@@ -47,7 +47,7 @@ def settle(tasks: list[Task], scope: Scope) -> None:
 
     stuck = list(worklist.unfinished)
     for task in [*worklist.failed, *stuck]:
-        scope.report.unsettled.update(task.provides)
+        scope.report.failed_names.update(task.provides)
     for cycle in _cycles(stuck):
         _report_cycle(cycle, scope)
     for task in stuck:

@@ -20,7 +20,7 @@ from sylkdsl.corpus.options import DEFAULTS, DataOptions
 from sylkdsl.corpus.syllabify import Coverage, sound_times
 from sylkdsl.corpus.tiers import NUCLEUS_TIER
 from sylkdsl.corpus.time_units import END_SLACK_SECONDS
-from sylkdsl.corpus.transcripts import Grids, open_aligned
+from sylkdsl.corpus.transcripts import AlignedCorpus, open_aligned
 from sylkdsl.corpus.words import WordParser
 from sylkdsl.spec.alphabet import Alphabet
 from sylkdsl.spec.spec import RuntimeSpec
@@ -139,7 +139,7 @@ class Clip(NamedTuple):
         """Convert times in the recording to frames from `start`, which need not be whole."""
         return (seconds - self.start) * FRAME_RATE
 
-    def owns(self, seconds: Floats) -> Ints:
+    def indices_within(self, seconds: Floats) -> Ints:
         """The indices of the times that are from `first` up to `last`."""
         return np.flatnonzero((seconds >= self.first) & (seconds < self.last))
 
@@ -180,7 +180,7 @@ def note_files(recordings: list[Recording], remark: str, note: Note) -> None:
 
 def open_corpus(
     spec: RuntimeSpec, recordings: list[Recording], options: DataOptions
-) -> tuple[list[Recording], Grids, Alphabet]:
+) -> tuple[list[Recording], AlignedCorpus, Alphabet]:
     """The recordings that have labels, those labels, and the alphabet that they are in.
 
     Raises SylkError if no recording has labels, or if the alphabet lacks any label.
@@ -218,7 +218,11 @@ def read_references(
 
 
 def _reference(
-    spec: RuntimeSpec, grids: Grids, recording: Recording, parser: WordParser, counts: Coverage
+    spec: RuntimeSpec,
+    grids: AlignedCorpus,
+    recording: Recording,
+    parser: WordParser,
+    counts: Coverage,
 ) -> ReferenceLabels:
     """Parse one recording's words, and add each to `counts`."""
     assert recording.labels

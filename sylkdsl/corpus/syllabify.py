@@ -14,11 +14,11 @@ from sylkdsl.corpus.lexicon import SYLLABLE_MARK
 from sylkdsl.corpus.options import DataOptions, Progress, no_progress
 from sylkdsl.corpus.textgrid import Interval
 from sylkdsl.corpus.tiers import Stretch, TierChoice
-from sylkdsl.corpus.transcripts import Grids, LabelledWord, Lexicon, open_labelled
+from sylkdsl.corpus.transcripts import AlignedCorpus, LabelledWord, Lexicon, open_labelled
 from sylkdsl.corpus.words import UNKNOWN_LABEL, Parse, WordParser
 from sylkdsl.spec.spec import Spec
 from sylkdsl.support.errors import Note
-from sylkdsl.support.files import lines
+from sylkdsl.support.files import joined_lines
 from sylkdsl.support.outputs import OutputFile, writers_for_each
 from sylkdsl.support.wording import counted, in_prose, unique_names
 lazy from sylkdsl.compiler.loader import SpecSource, load
@@ -160,7 +160,7 @@ def syllabify(
             output = OutputFile(path, "lexicon", overwrite=overwrite, inputs=[source]).write
         output(_marked_lexicon(corpus, parser, counts))
         return counts
-    assert isinstance(corpus, Grids)
+    assert isinstance(corpus, AlignedCorpus)
     writers = writers_for_each(
         [corpus.name(utterance, ".TextGrid") for utterance in corpus.utterances],
         output,
@@ -195,11 +195,11 @@ def _marked_lexicon(lexicon: Lexicon, parser: WordParser, counts: Coverage) -> s
         elif parse.is_word:
             counts.total += 1  # `count` would need a LabelledWord, which is slow to make
         rows.append(row)
-    return lines(rows)
+    return joined_lines(rows)
 
 
 def _marked_grid(
-    grids: Grids, utterance: Utterance, spec: Spec, parser: WordParser, counts: Coverage
+    grids: AlignedCorpus, utterance: Utterance, spec: Spec, parser: WordParser, counts: Coverage
 ) -> textgrid.TextGrid:
     """The utterance's TextGrid with the new tiers at its end. Each word is added to `counts`."""
     grid, words = grids.read(utterance)

@@ -73,7 +73,7 @@ class Lexicon:
         return Counter(chain.from_iterable(line.labels for line in self.lines))
 
 
-class Grids:
+class AlignedCorpus:
     """Aligned labels. They are read anew on each pass, so a corpus of any size fits in memory.
 
     The constructor reads them all once. It raises SylkError for any that are faulty, and gives a
@@ -200,13 +200,13 @@ def open_labelled(
     if isinstance(content, str):
         source = Lexicon(path, content, candidates)
     else:
-        source = Grids(content, options, candidates, spec.network.planes)
+        source = AlignedCorpus(content, options, candidates, spec.network.planes)
     return Transcripts(spec, source, candidates, path)
 
 
 def open_aligned(
     spec: RuntimeSpec, source: Path | CorpusIndex, options: DataOptions, skip: Path | None = None
-) -> tuple[Grids, Alphabet]:
+) -> tuple[AlignedCorpus, Alphabet]:
     """Open aligned labels, and choose their alphabet. The folder `skip` is not searched.
 
     Raises SylkError if the source is a lexicon, or if the alphabet lacks any label.
@@ -215,7 +215,7 @@ def open_aligned(
     if isinstance(index, str):
         raise SylkError(f"{source} is no TextGrid or other file of aligned labels")
     candidates = candidate_alphabets(spec, options.alphabet)
-    grids = Grids(index, options, candidates, spec.network.planes)
+    grids = AlignedCorpus(index, options, candidates, spec.network.planes)
     path = source if isinstance(source, Path) else index.root
     transcripts = Transcripts(spec, grids, candidates, path)
     transcripts.require_known_labels()
@@ -255,7 +255,7 @@ class Transcripts:
             label: count for label, count in counts.most_common() if not self.alphabet.knows(label)
         }
         """The count of each label that the alphabet lacks, from the commonest."""
-        if isinstance(source, Grids):
+        if isinstance(source, AlignedCorpus):
             source.pauses = {label for label in counts if self._is_pause(label, spec)}
 
     def _is_pause(self, label: str, spec: RuntimeSpec) -> bool:

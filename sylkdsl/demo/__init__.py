@@ -9,10 +9,9 @@ from sylkdsl.classifier.explain import explain
 from sylkdsl.classifier.model_file import model_output, save_model
 from sylkdsl.classifier.train import train
 from sylkdsl.compiler.loader import load
-from sylkdsl.compiler.networks import load_network, reason_over
+from sylkdsl.compiler.networks import Reasoner, load_network, reason_over
 from sylkdsl.corpus.options import DataOptions
 from sylkdsl.corpus.syllabify import syllabify
-from sylkdsl.evidence.reasoner import Reasoner
 from sylkdsl.support.files import read_text, write_file
 from sylkdsl.support.folders import files_in
 from sylkdsl.support.outputs import OutputFile

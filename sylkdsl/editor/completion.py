@@ -50,7 +50,7 @@ def completions(project: Project, path: Path, offset: int) -> dict[str, str]:
     if _AFTER_USING.search(typed):
         names = index.keywords_by_name(tree.Process)
     else:
-        names = index.keywords_by_name(tree.Definition, tree.Unit, tree.Prosody)
+        names = index.keywords_by_name(tree.Definition, tree.UnitDeclaration, tree.Prosody)
     return names | {"any": "keyword", "empty": "keyword"}
 
 

@@ -29,7 +29,7 @@ def hover_text(project: Project, path: Path, offset: int) -> str | None:
             return _describe_values(mention, index)
         case "feature" | "value" | "name":
             declaration = index.declaration(mention.name)
-            if isinstance(declaration, tree.Unit):
+            if isinstance(declaration, tree.UnitDeclaration):
                 return _describe_unit(declaration)
             pattern = mention.whole or tree.Reference((mention.name,), mention.span)
             return _describe_pattern(pattern, index)
@@ -58,7 +58,7 @@ def _describe_values(mention: Mention, index: SpecIndex) -> str | None:
     return "\n".join(lines) or None
 
 
-def _describe_unit(unit: tree.Unit) -> str:
+def _describe_unit(unit: tree.UnitDeclaration) -> str:
     parts = [f"{slot.name.text}?" if slot.optional else slot.name.text for slot in unit.slots]
     return f"unit {unit.name.text} = {' '.join(parts)}"
 

@@ -16,13 +16,13 @@ from typing import Any
 from attrs import frozen
 from click import unstyle
 
-from sylkdsl.authoring.atlas import Atlas, Extras, atlas_of
-from sylkdsl.compiler.loader import SpecFiles, held_sources
+from sylkdsl.authoring.atlas import Atlas, AtlasInputs, atlas_of
+from sylkdsl.compiler.loader import SpecFiles, stored_sources
+from sylkdsl.compiler.networks import Reasoner
 from sylkdsl.compiler.pipeline import analyse
 from sylkdsl.compiler.query import members_of
 from sylkdsl.corpus.words import WordParser
 from sylkdsl.editor.project import Project
-from sylkdsl.evidence.reasoner import Reasoner
 from sylkdsl.spec.inventory import slashed
 from sylkdsl.spec.spec import SpecText
 from sylkdsl.support.diagnostics import Diagnostic, Source, SpecError
@@ -54,7 +54,7 @@ class _ValidSpec:
     reasoner: Reasoner
 
     def show(self, pattern: str) -> str:
-        main, loader = held_sources(self.texts)
+        main, loader = stored_sources(self.texts)
         _, strings = members_of(pattern, main, loader)
         shown = [slashed(string) for string in strings[:_MAX_MEMBERS_SHOWN]]
         if len(strings) > _MAX_MEMBERS_SHOWN:
@@ -91,7 +91,7 @@ class WatchSession:
     Raises SylkError if `spec` is neither a readable file nor a bundled name.
     """
 
-    def __init__(self, spec: str | Path, extras: Extras) -> None:
+    def __init__(self, spec: str | Path, extras: AtlasInputs) -> None:
         self.version = 0
         """A number that goes up whenever `page` changes."""
         self.page = ""

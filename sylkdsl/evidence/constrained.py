@@ -20,7 +20,7 @@ import numpy as np
 
 from sylkdsl.evidence.groups import Group
 from sylkdsl.evidence.inputs import Evidence, EvidenceLayout, class_of_items
-from sylkdsl.support.arrays import Bools, Floats, Segments, flags
+from sylkdsl.support.arrays import Bools, Floats, Segments, to_booleans
 
 _MIN_WIDE_BATCH = 32
 """From this many syllables, adding tests one by one beats gathering them all at once. The exact
@@ -34,7 +34,7 @@ class Wave:
         self, groups: list[Group], layout: EvidenceLayout, prior: Floats, rescale: bool
     ) -> None:
         size = len(prior)
-        domains = [np.flatnonzero(flags(group.domain, size)) for group in groups]
+        domains = [np.flatnonzero(to_booleans(group.domain, size)) for group in groups]
         items = np.concatenate(domains)
         self._items = slice(None) if np.array_equal(items, np.arange(size)) else items
         self._domains = Segments([n for n, domain in enumerate(domains) for _ in domain])
@@ -70,7 +70,7 @@ class Wave:
                 conflict |= (emptied & np.isfinite(totals_before)).any(axis=0)
                 totals_before[emptied] = 0.0
                 totals_after[emptied] = 0.0
-            step += self._domains.spread(totals_before - totals_after)
+            step += self._domains.broadcast(totals_before - totals_after)
         update[self._items] += step
 
 

@@ -13,8 +13,8 @@ scheduled. docs/method.md gives the method under "Weights".
 Here two tests have correlation 0.5. Both ran for the first syllable, and one for the second:
 
 >>> tests = np.arange(2)
->>> group = Fitted(tests, tests, covariance=np.array([[1, 0.5], [0.5, 1]]))
->>> dependence = Dependence([group], full=np.array([0.5, 0.5]), ratios=np.zeros((2, 2)))
+>>> group = FittedGroup(tests, tests, covariance=np.array([[1, 0.5], [0.5, 1]]))
+>>> dependence = Dependence([group], full_weights=np.array([0.5, 0.5]), ratios=np.zeros((2, 2)))
 >>> dependence.weights(np.array([[True, True], [True, False]])).tolist()
 [[0.5, 0.75], [0.5, 0.0]]
 """
@@ -36,7 +36,7 @@ from sylkdsl.evidence.weight_estimation import (
     scores_on_items,
 )
 from sylkdsl.spec.network import Test
-from sylkdsl.support.arrays import Bools, Floats, Ints, Segments, flags
+from sylkdsl.support.arrays import Bools, Floats, Ints, Segments, to_booleans
 
 # These limits are judgements, not measured.
 _MAX_STAND_IN_WEIGHT = 2.0
@@ -49,7 +49,7 @@ _MIN_VARIANCE_SHARE = 1e-9
 """An axis with less than this share of the largest variance holds only rounding error."""
 
 
-class Fitted(NamedTuple):
+class FittedGroup(NamedTuple):
     """The statistics of one group of tests. Tests are numbered as in the evidence's layout."""
 
     tests: Ints
@@ -66,25 +66,25 @@ class Dependence(NamedTuple):
     array of that shape.
     """
 
-    groups: list[Fitted]
+    groups: list[FittedGroup]
     """In the order in which they are applied."""
-    full: Floats
+    full_weights: Floats
     """w*: each test's weight when all have run."""
     ratios: Floats
     """Tests × tests: ρ, the ratio of covariance determinants."""
 
     def weights(self, ran: Bools) -> Floats:
         """Return the fitted weights, raised to stand in for skipped tests. Those weigh 0."""
-        weights = self.full[:, None] * ran
+        weights = self.full_weights[:, None] * ran
         incomplete = ~ran.all(axis=0)
         if not incomplete.any():
             return weights
         ran = ran[:, incomplete]
-        max_weight = max(_MAX_STAND_IN_WEIGHT, self.full.max())
+        max_weight = max(_MAX_STAND_IN_WEIGHT, self.full_weights.max())
         # Tests × incomplete syllables: w* less the weight given, for the groups so far.
         shortfall = np.zeros(ran.shape)
         for tests, related, covariance in self.groups:
-            shortfall[tests] = self.full[tests, None]
+            shortfall[tests] = self.full_weights[tests, None]
             in_related = np.searchsorted(related, tests)
             right_sides = (covariance[in_related] @ shortfall[related]).T[..., None]
             within_group = covariance[np.ix_(in_related, in_related)]
@@ -176,13 +176,13 @@ def _fit_group(
     scores: Floats,
     truth: Ints,
     weights: Floats,
-) -> tuple[Fitted, Floats]:
+) -> tuple[FittedGroup, Floats]:
     """One group's statistics and weights, from the syllables whose true item is in its domain.
 
     `scores` is classes × syllables. `weights` has those of the earlier groups, and 0 for the rest.
     """
     layout = evidence.layout
-    items = np.flatnonzero(flags(group.domain, engine.network.sites[group.site].size))
+    items = np.flatnonzero(to_booleans(group.domain, engine.network.sites[group.site].size))
     syllables = np.flatnonzero(np.isin(truth, items))
     stride = 1 + len(syllables) * len(items) * len(related) // _MAX_SCORES
     syllables = syllables[::stride]
@@ -201,7 +201,7 @@ def _fit_group(
     offsets = np.log(masses[items].T + TINY)
     group_weights, posteriors = minimise_log_loss(group_scores, offsets, targets)
     covariance = pooled_covariance(related_scores, targets, posteriors)
-    return Fitted(group_numbers, related_numbers, covariance), group_weights
+    return FittedGroup(group_numbers, related_numbers, covariance), group_weights
 
 
 def _site_masses(engine: Engine, evidence: Evidence, weights: Floats, site: str) -> Floats:
@@ -237,7 +237,7 @@ def _whitened_residuals(scores: Floats, truth: Ints) -> Floats:
     by_member = Segments(np.unique(truth, return_inverse=True)[1])
     contrasts = scores - scores.mean(axis=1, keepdims=True)
     means = by_member.reduce(np.add, contrasts) / np.bincount(by_member.labels)[:, None]
-    residuals = contrasts - by_member.spread(means)
+    residuals = contrasts - by_member.broadcast(means)
     variances, axes = np.linalg.eigh(residuals.T @ residuals)
     min_variance = _MIN_VARIANCE_SHARE * max(variances[-1], _MIN_VARIANCE_SHARE)
     kept = np.flatnonzero(variances > min_variance)[-_MAX_SCORE_DIMENSIONS:]

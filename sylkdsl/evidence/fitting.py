@@ -18,7 +18,7 @@ from attrs import evolve
 from sylkdsl.evidence.joint import Joint, factor_tree
 from sylkdsl.evidence.numerics import TINY
 from sylkdsl.spec.network import Network, Site
-from sylkdsl.support.arrays import Floats, flags
+from sylkdsl.support.arrays import Floats, to_booleans
 
 # A target's *error* is the largest |log(declared share / present share)| among its sets.
 # These limits are judgements, not measured.
@@ -68,7 +68,7 @@ def _fit(network: Network, targets: Sequence[PriorTarget]) -> tuple[list[Floats]
     updates: dict[str, Floats] = {}
     for site, shares in targets:
         size = network.sites[site].size
-        memberships.append(np.array([flags(members, size) for members in shares]))
+        memberships.append(np.array([to_booleans(members, size) for members in shares]))
         updates[site] = np.zeros((size, 1))
     log_weights = [np.zeros(len(shares)) for _, shares in targets]
     errors = np.zeros(len(targets))

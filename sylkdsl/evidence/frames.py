@@ -23,7 +23,7 @@ from sylkdsl.evidence.inputs import Evidence, EvidenceLayout, class_of_items
 from sylkdsl.evidence.joint import Factor
 from sylkdsl.spec.network import Network, Test, Unit
 from sylkdsl.support import bits
-from sylkdsl.support.arrays import Floats, Ints, Segments, flags, labels_of, mask_of
+from sylkdsl.support.arrays import Floats, Ints, Segments, labels_of, mask_of, to_booleans
 from sylkdsl.support.errors import SylkError
 
 # These limits on memory are judgements, not measured.
@@ -76,7 +76,7 @@ class DiscernmentFrame:
         return bits.partition(plane.whole, [*classes, *plane.blocks])
 
     def _drop_banned(self, unit: Unit) -> None:
-        permitted = flags(unit.whole, unit.size)[self._items(unit.name)]
+        permitted = to_booleans(unit.whole, unit.size)[self._items(unit.name)]
         self._atom_of = {name: atoms[permitted] for name, atoms in self._atom_of.items()}
         self._size = int(np.count_nonzero(permitted))
 
@@ -107,7 +107,7 @@ class DiscernmentFrame:
         focal_sets = self.rule.focal_sets
         if sum(focal.bit_count() for focal in focal_sets) > MAX_INCIDENCES:
             raise SylkError(f"the focal sets hold over {MAX_INCIDENCES:,} combinations. {ADVICE}")
-        elements = [np.flatnonzero(flags(focal, self._size)) for focal in focal_sets]
+        elements = [np.flatnonzero(to_booleans(focal, self._size)) for focal in focal_sets]
         sets = np.repeat(np.arange(len(elements)), list(map(len, elements)))
         return sets, np.concatenate([np.zeros(0, np.intp), *elements])
 
@@ -255,7 +255,7 @@ def _frames(network: Network, tests: list[Test]) -> Iterator[DiscernmentFrame]:
 def _axes_that_matter(unit: Unit, sets: list[int]) -> list[str]:
     """The planes along which some of these sets of the unit's cells vary."""
     shape = list(unit.table.axes.values())
-    tables = [flags(cells, unit.size).reshape(shape) for cells in sets]
+    tables = [to_booleans(cells, unit.size).reshape(shape) for cells in sets]
     return [
         name
         for axis, name in enumerate(unit.table.axes)

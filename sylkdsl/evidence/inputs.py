@@ -9,7 +9,7 @@ from attrs import evolve, frozen
 from numpy.typing import ArrayLike
 
 from sylkdsl.spec.network import Network, Test
-from sylkdsl.support.arrays import Bools, Floats, Ints, Segments, flags, labels_of
+from sylkdsl.support.arrays import Bools, Floats, Ints, Segments, labels_of, to_booleans
 from sylkdsl.support.errors import SylkError
 from sylkdsl.support.wording import suggestion
 
@@ -60,7 +60,7 @@ class EvidenceLayout:
                 arc.name: row for row, arc in enumerate(test.classes, start)
             }
             prior = priors[test.site]
-            masses = [prior[flags(arc.members, len(prior))].sum() for arc in test.classes]
+            masses = [prior[to_booleans(arc.members, len(prior))].sum() for arc in test.classes]
             class_priors += list(np.divide(masses, sum(masses)))
         self.priors: Floats = np.array(class_priors).reshape(-1, 1)
         """π(class | domain), as classes × 1."""
@@ -139,9 +139,9 @@ class EvidenceLayout:
             message = _describe_fault(self.tests[test].name, sums[test, row], lowest[test, row])
             raise EvidenceError(first_row + int(row), message)
         if ran.all():
-            return Evidence(self, masses / self.segments.spread(sums), ran)
+            return Evidence(self, masses / self.segments.broadcast(sums), ran)
         # A test that did not run is given the prior's masses, which change nothing.
-        scaled = masses / self.segments.spread(np.where(ran, sums, 1.0))
+        scaled = masses / self.segments.broadcast(np.where(ran, sums, 1.0))
         return Evidence(self, np.where(ran[self.segments.labels], scaled, self.priors), ran)
 
 

@@ -25,7 +25,7 @@ from attrs import Factory, define
 from sylkdsl.evidence.numerics import LOG_FLOOR
 from sylkdsl.spec.combinations import CombinationTable
 from sylkdsl.spec.network import Network, Plane
-from sylkdsl.support.arrays import Bools, Floats, Ints, Segments, flags, tidy
+from sylkdsl.support.arrays import Bools, Floats, Ints, Segments, rounded_masses, to_booleans
 
 _TIE_DECIMALS = 11
 """Log masses are ranked to this many decimals, so that rounding error does not break ties."""
@@ -55,9 +55,9 @@ def factor_tree(network: Network) -> Factor:
     """Return the factor of the network's top unit, with one below it for every other site."""
     factors: dict[str, Factor] = {}
     for name, site in network.sites.items():
-        log_prior = np.where(flags(site.whole, site.size), 0.0, -np.inf)
+        log_prior = np.where(to_booleans(site.whole, site.size), 0.0, -np.inf)
         for members, weight in site.weights:
-            log_prior[flags(members, site.size)] += np.log(weight)
+            log_prior[to_booleans(members, site.size)] += np.log(weight)
         parent = network.parents.get(name)
         parent_table = CombinationTable({}) if parent is None else parent.table
         shared = site.table.shared_with(parent_table)
@@ -98,7 +98,7 @@ class Joint:
         """The upward pass. It stores each item's share of its state, and gives the log totals."""
         logs = self._log_potential(factor)
         for child in factor.children:
-            logs += child.link.spread(self._collect(child))
+            logs += child.link.broadcast(self._collect(child))
         log_totals, shares = factor.states.normalise(logs)
         self.marginals[factor.name] = shares
         return log_totals
@@ -108,7 +108,7 @@ class Joint:
         for child in factor.children:
             if child.states.count > 1:
                 state_masses = child.link.reduce(np.add, self.marginals[factor.name])
-                self.marginals[child.name] *= child.states.spread(state_masses)
+                self.marginals[child.name] *= child.states.broadcast(state_masses)
             self._distribute(child)
 
     def best(self, count: int) -> tuple[dict[str, Ints], Floats]:
@@ -141,7 +141,7 @@ class Joint:
             scores, origins, items = _extend(scores, states, factor, regrets[factor.name], count)
             chosen = {name: np.take_along_axis(old, origins, 1) for name, old in chosen.items()}
             chosen[factor.name] = items
-        return chosen, tidy(np.exp(scores))
+        return chosen, rounded_masses(np.exp(scores))
 
     def _collect_maxima(self, factor: Factor, regrets: dict[str, Floats]) -> Floats:
         """The best log mass in each state, as states × syllables.
@@ -150,9 +150,9 @@ class Joint:
         """
         logs = self._log_potential(factor)
         for child in factor.children:
-            logs += child.link.spread(self._collect_maxima(child, regrets))
+            logs += child.link.broadcast(self._collect_maxima(child, regrets))
         maxima = factor.states.reduce(np.maximum, logs)
-        regrets[factor.name] = (logs - factor.states.spread(np.maximum(maxima, LOG_FLOOR))).T
+        regrets[factor.name] = (logs - factor.states.broadcast(np.maximum(maxima, LOG_FLOOR))).T
         return maxima
 
 
@@ -195,6 +195,6 @@ def priors(network: Network, root: Factor) -> dict[str, Floats]:
         marginals = Joint(root, {}, 1).marginals
     smallest = np.finfo(float).tiny
     return {
-        name: np.maximum(marginals[name][:, 0], smallest * flags(site.whole, site.size))
+        name: np.maximum(marginals[name][:, 0], smallest * to_booleans(site.whole, site.size))
         for name, site in network.sites.items()
     }

@@ -120,7 +120,7 @@ def _step_json(step: Step) -> dict[str, Any]:
     data: dict[str, Any] = {
         "site": step.site,
         "domain": step.domain,
-        "evidence": [evidence._asdict() for evidence in step.said],
+        "evidence": [evidence._asdict() for evidence in step.evidence],
         "after": {site: list(map(_cell_json, cells)) for site, cells in step.after.items()},
     }
     if step.conflict is not None:

@@ -19,7 +19,7 @@ import numpy as np
 from sylkdsl.spec.inventory import slashed
 from sylkdsl.spec.network import Network, Node, Plane, Test
 from sylkdsl.support import bits
-from sylkdsl.support.arrays import Floats, Ints, flags, labels_of, tidy
+from sylkdsl.support.arrays import Floats, Ints, labels_of, rounded_masses, to_booleans
 
 _MAX_CACHED_NAMES = 100_000
 """A limit on memory, which is a judgement."""
@@ -143,11 +143,11 @@ class Partition:
 
         `bounds` holds the belief and the plausibility of each of `cells`.
         """
-        totals = tidy(np.bincount(self._cell_of, masses).astype(float, copy=False))
+        totals = rounded_masses(np.bincount(self._cell_of, masses).astype(float, copy=False))
         order = np.argsort(-totals, kind="stable")
         figures = [totals[order]]
         if bounds is not None:
-            figures += [tidy(bound)[order] for bound in bounds]
+            figures += [rounded_masses(bound)[order] for bound in bounds]
         return Ranking(self, order, figures)
 
     def answer(self, masses: Floats, confidence: float) -> Cell:
@@ -158,12 +158,12 @@ class Partition:
         described, membership = self.candidates
         best = self.answers(masses[:, None], confidence)[0]
         name, members = described[best]
-        return Cell(name, members, float(tidy(membership[best] @ masses)))
+        return Cell(name, members, float(rounded_masses(membership[best] @ masses)))
 
     def answers(self, masses: Floats, confidence: float) -> Ints:
         """Return the index in `candidates` of each `answer`, for masses as members × syllables."""
         _, membership = self.candidates
-        totals = tidy(membership @ masses)
+        totals = rounded_masses(membership @ masses)
         is_enough = totals >= np.minimum(confidence, totals.max(axis=0))
         sizes = np.where(is_enough, membership.sum(axis=1)[:, None], np.inf)
         is_smallest = sizes == sizes.min(axis=0)
@@ -180,11 +180,11 @@ class Partition:
         described = dict(zip(self.cells, self.described, strict=True))
         cell_sizes = np.bincount(self._cell_of)
         for node in plane.nodes:
-            cells_met = np.unique(self._cell_of[flags(node.members, plane.size)])
+            cells_met = np.unique(self._cell_of[to_booleans(node.members, plane.size)])
             if cell_sizes[cells_met].sum() == node.members.bit_count():
                 described[node.members] = self._namer.describe(node.members)
         ordered = sorted(described, key=described.__getitem__)
-        membership = np.array([flags(members, plane.size) for members in ordered], float)
+        membership = np.array([to_booleans(members, plane.size) for members in ordered], float)
         return [described[members] for members in ordered], membership
 
 

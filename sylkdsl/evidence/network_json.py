@@ -10,8 +10,8 @@ from attrs import asdict, frozen
 from sylkdsl.spec.classifiers import Tied, from_words
 from sylkdsl.spec.combinations import MAX_CELLS, CombinationTable
 from sylkdsl.spec.network import (
-    DEEPEST_UNIT,
     MAX_MEMBERS,
+    MAX_UNIT_DEPTH,
     Arc,
     Network,
     Node,
@@ -296,7 +296,7 @@ def _verify_tree(network: Network) -> None:
         depths[unit.name] = 1 + max((depths[part] for part in unit.parts), default=0)
     parts = [part for unit in network.units.values() for part in unit.parts]
     require(sorted([*parts, network.top.name]) == sorted(depths), "units")
-    require(depths[network.top.name] <= DEEPEST_UNIT + 1, "units")
+    require(depths[network.top.name] <= MAX_UNIT_DEPTH + 1, "units")
 
 
 def _verify_consistent(unit: Unit, network: Network) -> None:
@@ -318,4 +318,4 @@ def _agrees_with_part(unit: Unit, name: str, network: Network) -> bool:
         permitted = bits.full(part.table.size)
     else:
         permitted = part.whole
-    return unit.table.convey(unit.whole, shared) == part.table.convey(permitted, shared)
+    return unit.table.map_cells(unit.whole, shared) == part.table.map_cells(permitted, shared)

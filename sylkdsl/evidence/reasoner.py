@@ -53,7 +53,7 @@ class Results:
         return conflicted
 
 
-class Reasoner:
+class NetworkReasoner:
     """Combines tests' evidence over a network. Make it once: it keeps what it has worked out.
 
     With `likelihoods`, the evidence is each class's likelihood, on any scale, and not its mass.

@@ -7,7 +7,7 @@ import numpy as np
 
 from sylkdsl.evidence.engine import Engine, Solution
 from sylkdsl.evidence.lattice import Cell, Ranking
-from sylkdsl.support.arrays import Floats, tidy
+from sylkdsl.support.arrays import Floats, rounded_masses
 from sylkdsl.support.display import Displayed
 from sylkdsl.support.errors import SylkError
 from sylkdsl.support.wording import in_prose, quoted
@@ -138,7 +138,7 @@ class Result(Displayed):
         sets, masses = self._projected(plane)
         cells = [
             Cell(*self.engine.namers[plane].describe(members), mass)
-            for members, mass in zip(sets, tidy(masses).tolist(), strict=True)
+            for members, mass in zip(sets, rounded_masses(masses).tolist(), strict=True)
             if mass > 0
         ]
         return sorted(cells, key=lambda cell: (-cell.mass, cell.name))

@@ -25,7 +25,7 @@ from attrs import frozen
 from sylkdsl.evidence.engine import Engine
 from sylkdsl.evidence.inputs import EvidenceLayout
 from sylkdsl.evidence.numerics import TINY
-from sylkdsl.support.arrays import Bools, Floats, flags
+from sylkdsl.support.arrays import Bools, Floats, to_booleans
 from sylkdsl.support.errors import SylkError
 
 # These thresholds are judgements, not measured.
@@ -60,7 +60,7 @@ def _verify_share(name: str, share: object) -> None:
 class Scheduler:
     """Chooses among the tests of a layout. `costs` holds their costs, as tests × 1.
 
-    `skills` gives each test's information gain: the share of the prior's log loss that it removed
+    `information_gains` gives, for each test, the share of the prior's log loss that it removed
     on held-out speakers. `novelty` is a function such as `Dependence.novelty`.
     """
 
@@ -68,12 +68,12 @@ class Scheduler:
         self,
         engine: Engine,
         layout: EvidenceLayout,
-        skills: Floats,
+        information_gains: Floats,
         novelty: Callable[[Bools], Floats],
     ) -> None:
         self._network = engine.network
         self._tests = layout.tests
-        self._information_gains = skills[:, None]
+        self._information_gains = information_gains[:, None]
         self._novelty = novelty
         self.costs = np.array([test.cost for test in layout.tests])[:, None]
         sites = np.array([test.site for test in layout.tests])
@@ -81,7 +81,7 @@ class Scheduler:
         self._memberships = []  # for each test, classes × items
         for test in layout.tests:
             size = self._network.sites[test.site].size
-            rows = [flags(arc.members, size) for arc in test.classes]
+            rows = [to_booleans(arc.members, size) for arc in test.classes]
             self._memberships.append(np.array(rows, float))
 
     def choose(

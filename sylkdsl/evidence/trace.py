@@ -10,7 +10,7 @@ from sylkdsl.evidence.inputs import Evidence
 from sylkdsl.evidence.lattice import Cell
 from sylkdsl.evidence.result import Result
 from sylkdsl.support import bits
-from sylkdsl.support.arrays import Segments, flags, tidy
+from sylkdsl.support.arrays import Segments, rounded_masses, to_booleans
 
 
 class ClassEvidence(NamedTuple):
@@ -30,7 +30,7 @@ class Step(NamedTuple):
 
     site: str
     domain: str
-    said: list[ClassEvidence]
+    evidence: list[ClassEvidence]
     """The evidence for each class of each of those tests."""
     after: dict[str, list[Cell]]
     """The site's masses before the joint is formed; under Dempster's rule, its focal sets.
@@ -74,9 +74,9 @@ def _class_evidence(evidence: Evidence, group: Group) -> list[ClassEvidence]:
     classes = []
     for test in group.tests:
         for name, row in evidence.layout.class_rows[test.name].items():
-            mass = float(tidy(evidence.masses[row])[0])
-            prior = float(tidy(evidence.layout.priors[row])[0])
-            ratio = float(tidy(ratios[row])[0])
+            mass = float(rounded_masses(evidence.masses[row])[0])
+            prior = float(rounded_masses(evidence.layout.priors[row])[0])
+            ratio = float(rounded_masses(ratios[row])[0])
             classes.append(ClassEvidence(test.name, name, mass, prior, ratio))
     return classes
 
@@ -104,9 +104,9 @@ def _cells_before_joint(engine: Engine, evidence: Evidence, group: Group) -> lis
         cuts = frozenset(arc.members for test in evidence.layout.tests for arc in test.classes)
         return engine.partition(group.site, cuts).ranked(masses).cells()
     names = {arc.members: arc.name for test in group.tests for arc in test.classes}
-    totals = np.array([masses[flags(members, len(prior))].sum() for members in names])
+    totals = np.array([masses[to_booleans(members, len(prior))].sum() for members in names])
     cells = [
         Cell(name, (), mass)
-        for name, mass in zip(names.values(), tidy(totals).tolist(), strict=True)
+        for name, mass in zip(names.values(), rounded_masses(totals).tolist(), strict=True)
     ]
     return sorted(cells, key=lambda cell: -cell.mass)

@@ -10,7 +10,7 @@ import numpy as np
 
 from sylkdsl.questions.dialects import DIALECTS, Dialect, WrittenQuestion
 from sylkdsl.questions.label_files import Level, read_labels
-from sylkdsl.questions.matching import AnswerMatrix, QuestionMatcher
+from sylkdsl.questions.matcher import AnswerMatrix, QuestionMatcher
 from sylkdsl.questions.question_file import read_questions
 from sylkdsl.support.errors import Note, SylkError, require_choice
 from sylkdsl.support.outputs import OutputFile, OutputFolder

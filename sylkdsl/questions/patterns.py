@@ -4,7 +4,7 @@ No tool knows about fields: a pattern matches wherever its text recurs. So each 
 label that the layout can hold. If the two delimiters around its field let it match anywhere else,
 as `*=x@*` does in HTS's labels, it is given a third (`*/H:*=x@*`), and at worst all of them.
 
->>> phones = Values(["a", "t"])
+>>> phones = FieldValues(["a", "t"])
 >>> triphones = Patterns(["", "-", "+", ""], {"L": phones, "C": phones, "R": phones})
 >>> triphones.matching((1,), ("a",))
 '*-a+*'
@@ -18,7 +18,7 @@ from itertools import product
 from math import prod
 from typing import NamedTuple
 
-from sylkdsl.questions.language import START, LabelAutomaton, Values
+from sylkdsl.questions.automaton import START, FieldValues, LabelAutomaton
 from sylkdsl.questions.symbols import Symbols
 from sylkdsl.spec.questions import RUNS, Field, QuestionSet, Run
 from sylkdsl.support import bits
@@ -53,7 +53,7 @@ def punctuation(delimiters: Sequence[str]) -> frozenset[str]:
 class Patterns:
     """Finds the patterns for one layout, given the text before each field and after the last."""
 
-    def __init__(self, delimiters: Sequence[str], fields: Mapping[str, Values]) -> None:
+    def __init__(self, delimiters: Sequence[str], fields: Mapping[str, FieldValues]) -> None:
         self._delimiters = delimiters
         self._names = list(fields)
         self._automaton = LabelAutomaton(delimiters, list(fields.values()))
@@ -153,14 +153,14 @@ class LabelPatterns:
                 if self._fields[self._indices[condition.field]].run:
                     words[condition.field] |= condition.values
         values = {
-            field.name: Values(sorted(words[field.name]), field.run) for field in self._fields
+            field.name: FieldValues(sorted(words[field.name]), field.run) for field in self._fields
         }
         self._patterns = Patterns(questions.label.delimiters, values)
 
     def _listed_words(self, field: Field) -> set[str]:
         words = {field.undefined, field.missing or field.undefined}
         if field.kind == "phone":
-            return words.union(self._symbols.everything)
+            return words.union(self._symbols.all_labels)
         return words.union(self._symbols.value(field, value) for value in field.values)
 
     def binary(self, extra_templates: Mapping[str, list[list[str]]]) -> Iterator[PatternQuestion]:

@@ -93,7 +93,7 @@ class Symbols(Renaming):
         return labels
 
     @cached_property
-    def everything(self) -> list[str]:
+    def all_labels(self) -> list[str]:
         """All the labels: pauses first, as Kaldi's recipes have them, then the phones by label."""
         inventory = self.spec.inventory
         pauses = inventory.pauses
@@ -104,7 +104,7 @@ class Symbols(Renaming):
 
     @cached_property
     def _order(self) -> dict[str, int]:
-        return {label: index for index, label in enumerate(self.everything)}
+        return {label: index for index, label in enumerate(self.all_labels)}
 
     def roots(self) -> list[list[str]]:
         """The labels that share each tree: a declared group's, or else one sound's."""

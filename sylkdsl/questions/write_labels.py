@@ -14,7 +14,7 @@ from sylkdsl.questions.utterances import timed_words
 from sylkdsl.spec.questions import Label, QuestionSet
 from sylkdsl.spec.spec import Spec
 from sylkdsl.support.errors import Note, require_choice
-from sylkdsl.support.files import lines
+from sylkdsl.support.files import joined_lines
 from sylkdsl.support.outputs import writers_for_each
 from sylkdsl.support.wording import in_prose
 
@@ -58,7 +58,7 @@ def write_labels(
         for utterance, write in zip(grids.utterances, writers, strict=True):
             grid, words = grids.read(utterance)
             parses, times = timed_words(maker, words, grid.end, coverage)
-            write(lines(list(_label_lines(layout, times, maker.contexts(parses)))))
+            write(joined_lines(list(_label_lines(layout, times, maker.contexts(parses)))))
             step()
     _note_unfilled_fields(layout, options.note)
     return coverage

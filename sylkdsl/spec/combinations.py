@@ -82,7 +82,7 @@ class CombinationTable:
             cells = [cell + step for cell in cells for step in steps]
         return cells
 
-    def convey(self, cells: int, to: CombinationTable) -> int:
+    def map_cells(self, cells: int, to: CombinationTable) -> int:
         """Return the set of `to`'s cells that agree with one of these on the axes in common."""
         shared = self.shared_with(to)
         projected = self.projection(shared)

@@ -19,7 +19,7 @@ from sylkdsl.support import bits
 
 # Limits that docs/language.md states. They are judgements, not measured.
 MAX_MEMBERS = 10_000
-DEEPEST_UNIT = 50
+MAX_UNIT_DEPTH = 50
 
 UNNAMED_TOP = ""
 """The name of the unit that holds everything, where the spec declares no such unit."""

@@ -19,7 +19,7 @@ from sylkdsl.spec.inventory import slashed
 from sylkdsl.spec.network import Network, Plane
 from sylkdsl.suggestions.edits import Edit, Suggestion, Version, heading
 from sylkdsl.suggestions.study import PER_SYLLABLE, Study
-from sylkdsl.support.arrays import Bools, Ints, flags
+from sylkdsl.support.arrays import Bools, Ints, to_booleans
 from sylkdsl.syntax import tree
 
 # Each of these is a judgement, not measured.
@@ -152,5 +152,5 @@ def _top_arcs(plane: Plane, members: Ints) -> dict[str, Bools]:
         if refinement.node == plane.whole and 1 < len(refinement.arcs) <= _MAX_ARCS:
             for arc in refinement.arcs:
                 pattern = names.get(arc.members) or slashed(plane.strings(arc.members)[0])
-                arcs[pattern] = flags(arc.members, plane.size)[members]
+                arcs[pattern] = to_booleans(arc.members, plane.size)[members]
     return arcs

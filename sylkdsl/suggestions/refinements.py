@@ -13,7 +13,7 @@ from sylkdsl.spec.spec import Spec
 from sylkdsl.suggestions.edits import Edit, Suggestion, Version, heading
 from sylkdsl.suggestions.study import PER_SYLLABLE, HeldOutResults, Study
 from sylkdsl.support import bits
-from sylkdsl.support.arrays import Floats, Ints, flags
+from sylkdsl.support.arrays import Floats, Ints, to_booleans
 from sylkdsl.syntax import tree
 
 # Each of these is a judgement, not measured.
@@ -101,7 +101,7 @@ def redundant_tests(study: Study, results: HeldOutResults) -> Iterator[Suggestio
     version = study.version
     planes = study.spec.network.planes
     loss = results.loss(study.spec.network.tests, planes)
-    for declaration in study.version.declarations(tree.Test):
+    for declaration in study.version.declarations(tree.TestDeclaration):
         if not declaration.processes:
             continue
         edit = Edit(old=heading(declaration))
@@ -136,7 +136,7 @@ def _confused_nodes(plane: Plane, masses: Floats, truth: Ints) -> list[_Confused
     mistakes = scoring.confusions(masses, truth).most_common()
     ranked = []
     for members, name in names.items():
-        in_node = flags(members, plane.size)
+        in_node = to_booleans(members, plane.size)
         inside = [(pair, count) for pair, count in mistakes if in_node[list(pair)].all()]
         if not inside:
             continue

@@ -10,7 +10,7 @@ from attrs import evolve
 
 from sylkdsl.classifier import scoring
 from sylkdsl.classifier.model import Model, TableModel
-from sylkdsl.classifier.train import Prepared, Trainer, held_out, require_enough
+from sylkdsl.classifier.train import MeasuredCorpus, Trainer, held_out, require_enough
 from sylkdsl.classifier.training import held_out_evidence
 from sylkdsl.compiler.loader import load
 from sylkdsl.corpus.options import DataOptions
@@ -90,7 +90,7 @@ class Study:
         """Whether each syllable is held out."""
 
     @cached_property
-    def _corpus(self) -> Prepared:
+    def _corpus(self) -> MeasuredCorpus:
         return Trainer(self.version.texts, self.options).prepare(self.recordings, ["segments"])
 
     def split_recordings(self) -> tuple[list[Recording], list[Recording]]:

@@ -27,7 +27,7 @@ _SMALLEST_ROUNDED = 1e-280
 """Any less, and the scale that makes a mass whole would come near to overflow."""
 
 
-def flags(mask: int, size: int) -> Bools:
+def to_booleans(mask: int, size: int) -> Bools:
     """A set of `bits` as an array of shape (size,), true at its members."""
     packed = np.frombuffer(mask.to_bytes((size + 7) // 8, "little"), np.uint8)
     return np.unpackbits(packed, count=size, bitorder="little").view(np.bool_)
@@ -42,11 +42,11 @@ def labels_of(parts: list[int], size: int) -> Ints:
     """For each of `size` items, which of some disjoint sets it is in, or -1."""
     labels = np.full(size, -1)
     for number, part in enumerate(parts):
-        labels[flags(part, size)] = number
+        labels[to_booleans(part, size)] = number
     return labels
 
 
-def tidy(masses: Floats) -> Floats:
+def rounded_masses(masses: Floats) -> Floats:
     """Masses to 12 significant digits, so that equal ones tie and 0.3 prints as 0.3."""
     exponents = np.floor(np.log10(np.maximum(masses, _SMALLEST_ROUNDED)))
     scale = 10.0 ** (_SIGNIFICANT_DIGITS - 1 - exponents)
@@ -78,7 +78,7 @@ class Segments:
             reduced = operation.reduceat(in_order, self._starts)
         return reduced
 
-    def spread(self, groups: Floats) -> Floats:
+    def broadcast(self, groups: Floats) -> Floats:
         """Each group's value at each of its rows, in an array that broadcasts to (rows, ...)."""
         return groups if self.count == 1 else groups[self.labels]
 
@@ -91,12 +91,12 @@ class Segments:
         """The log of each group's total, and each row's share of it (not a log)."""
         peaks, scaled, sums = self._scaled(logs)
         # A sum is at least 1, from its peak, unless the group has no mass at all.
-        scaled /= self.spread(np.maximum(sums, 1.0))
+        scaled /= self.broadcast(np.maximum(sums, 1.0))
         return np.log(sums) + peaks, scaled
 
     def _scaled(self, logs: Floats) -> tuple[Floats, Floats, Floats]:
         """Each group's greatest log, each value as a fraction of that, and their sums."""
         peaks = np.maximum(self.reduce(np.maximum, logs), _FINITE_FLOOR)
-        scaled = logs - self.spread(peaks)
+        scaled = logs - self.broadcast(peaks)
         np.exp(scaled, out=scaled)
         return peaks, scaled, self.reduce(np.add, scaled)

@@ -27,25 +27,25 @@ def existing(path: Path) -> Path:
     return path
 
 
-def read_bytes(path: Path, most_bytes: int = MAX_TEXT_BYTES) -> bytes:
+def read_bytes(path: Path, max_bytes: int = MAX_TEXT_BYTES) -> bytes:
     """All of a file, a pipe or a device. Raises SylkError if it is unreadable or too large."""
     try:
         size = existing(path).stat().st_size
-        if size <= most_bytes:
+        if size <= max_bytes:
             with path.open("rb") as stream:
                 # A pipe or a device has no size until it is read.
-                data = stream.read() if path.is_file() else stream.read(most_bytes + 1)
+                data = stream.read() if path.is_file() else stream.read(max_bytes + 1)
             size = len(data)
     except (OSError, ValueError) as error:
         raise SylkError(f"cannot read {path}: {getattr(error, 'strerror', error)}") from None
-    if size > most_bytes:
-        raise SylkError(f"{path} is larger than {most_bytes:,} bytes, the limit")
+    if size > max_bytes:
+        raise SylkError(f"{path} is larger than {max_bytes:,} bytes, the limit")
     return data
 
 
-def read_text(path: Path, most_bytes: int = MAX_TEXT_BYTES) -> str:
+def read_text(path: Path, max_bytes: int = MAX_TEXT_BYTES) -> str:
     """A file's text, as `decode` gives it. Raises SylkError as `read_bytes` does."""
-    return decode(read_bytes(path, most_bytes), str(path))
+    return decode(read_bytes(path, max_bytes), str(path))
 
 
 def decode(data: bytes, name: str) -> str:
@@ -125,6 +125,6 @@ def require_version(found: int, known: int, name: object) -> None:
         raise SylkError(f"{name} has format version {found}; it needs a newer sylk")
 
 
-def lines(rows: list[str]) -> str:
+def joined_lines(rows: list[str]) -> str:
     """The rows as the text of a file, with a line end after each."""
     return "\n".join([*rows, ""])

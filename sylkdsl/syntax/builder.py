@@ -111,7 +111,7 @@ class Builder:
     def phones(self, keyword: Token, *children: Any) -> _Declarations:
         """Build `phone p t [stop]`, or `silence` or `noise`, with a declaration for each name."""
         *names, features = children
-        return [tree.Sound(keyword.value, self._word(name), features) for name in names]
+        return [tree.PhoneDeclaration(keyword.value, self._word(name), features) for name in names]
 
     def derivation(self, mark: Token, features: tree.Bundle, bases: tree.Pattern) -> _Declarations:
         """Build `derive ː [+long] from V`."""
@@ -127,7 +127,7 @@ class Builder:
     ) -> _Declarations:
         """Build `alphabet name from base { ... }`."""
         parent = self._word(base) if base else None
-        return [tree.Alphabet("alphabet", self._word(name), parent, spellings)]
+        return [tree.AlphabetDeclaration("alphabet", self._word(name), parent, spellings)]
 
     spelling = tree.Spelling
 
@@ -137,7 +137,7 @@ class Builder:
 
     def unit(self, name: Token, *slots: tree.Slot) -> _Declarations:
         """Build `unit rhyme = peak coda`."""
-        return [tree.Unit("unit", self._word(name), slots)]
+        return [tree.UnitDeclaration("unit", self._word(name), slots)]
 
     def slot(self, name: Token | None, kind: Token, optional: Token | None) -> tree.Slot:
         """Build a part of a unit, `name: kind?`. Without a name it is named after its kind."""
@@ -210,7 +210,9 @@ class Builder:
         options: _Arguments | None,
     ) -> _Declarations:
         """Build `test name at nodes by split using processes with options`."""
-        return [tree.Test("test", self._word(name), at, (by,), using or (), options or ())]
+        return [
+            tree.TestDeclaration("test", self._word(name), at, (by,), using or (), options or ())
+        ]
 
     def family(
         self,
@@ -228,7 +230,7 @@ class Builder:
         declarations: _Declarations = []
         for node in under:
             heading = f"{prefix} under {node.span.text}{by_clause}".strip()
-            family = tree.Test(
+            family = tree.TestDeclaration(
                 keyword="tests",
                 name=tree.Word(normalise(heading), node.span),
                 nodes=(node,),
@@ -260,7 +262,9 @@ class Builder:
     def label(self, name: Token, template: Token, fields: Any, options: Any) -> _Declarations:
         """Build `label name = "template" { fields } with options`."""
         return [
-            tree.Label("label", self._word(name), self._word(template), fields or (), options or ())
+            tree.LabelDeclaration(
+                "label", self._word(name), self._word(template), fields or (), options or ()
+            )
         ]
 
     def field(self, name: Token, call: tree.Call) -> tuple[tree.Word, tree.Call]:
@@ -275,7 +279,7 @@ class Builder:
 
     def ask_each(self, fields: _Names, pattern: tree.Pattern) -> tree.Ask:
         """Build `ask fields about each pattern`."""
-        return tree.Ask(fields, (pattern,), each=True)
+        return tree.Ask(fields, (pattern,), per_value=True)
 
     def ask_counts(
         self, fields: _Names, limit: Token | tree.Listing | None = None

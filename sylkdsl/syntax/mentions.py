@@ -6,10 +6,12 @@ from typing import Literal, NamedTuple
 from sylkdsl.support.diagnostics import Span
 from sylkdsl.syntax import tree
 
-type Kind = Literal["name", "phone", "feature", "value", "process", "label", "alphabet", "file"]
+type MentionKind = Literal[
+    "name", "phone", "feature", "value", "process", "label", "alphabet", "file"
+]
 """A `name` is that of a class, a constituent, a unit or a prosody."""
 
-_KIND_DECLARED_BY: frozendict[str, Kind] = frozendict(
+_KIND_DECLARED_BY: frozendict[str, MentionKind] = frozendict(
     {
         "class": "name",
         "constituent": "name",
@@ -30,7 +32,7 @@ _KIND_DECLARED_BY: frozendict[str, Kind] = frozendict(
 class Mention(NamedTuple):
     """One occurrence of a name."""
 
-    kind: Kind
+    kind: MentionKind
     name: str
     span: Span
     """Of the name alone."""
@@ -52,12 +54,12 @@ def mentions(module: tree.Module) -> Iterator[Mention]:
             yield from _in_declaration(declaration)
 
 
-def _word(kind: Kind, word: tree.Word, declares: bool = False) -> Mention:
+def _word(kind: MentionKind, word: tree.Word, declares: bool = False) -> Mention:
     return Mention(kind, word.text, word.span, declares)
 
 
 def _within(
-    kind: Kind, name: str, span: Span, whole: tree.Pattern | None = None, skip: int = 0
+    kind: MentionKind, name: str, span: Span, whole: tree.Pattern | None = None, skip: int = 0
 ) -> Mention:
     """A name that is only part of `span`, after its first `skip` characters."""
     at = span.text.find(name, skip)
@@ -82,17 +84,17 @@ def _in_declaration(declaration: tree.Declaration) -> Iterator[Mention]:
         case tree.Feature(values=tuple() as values):
             for value in values:
                 yield _word("value", value, declares=True)
-        case tree.Sound(features=tree.Bundle() as features):
+        case tree.PhoneDeclaration(features=tree.Bundle() as features):
             yield from _in_bundle(features)
         case tree.Derivation(features=features, bases=bases):
             yield from _in_patterns([features, bases])
         case tree.Alias(phone=phone):
             yield _word("phone", phone)
-        case tree.Alphabet():
+        case tree.AlphabetDeclaration():
             yield from _in_alphabet(declaration)
         case tree.Definition(pattern=pattern) | tree.Constraint(pattern=pattern):
             yield from _in_patterns([pattern])
-        case tree.Unit(slots=slots):
+        case tree.UnitDeclaration(slots=slots):
             for slot in slots:
                 yield _word("name", slot.kind)
         case tree.Prosody(bearer=bearer):
@@ -107,9 +109,9 @@ def _in_declaration(declaration: tree.Declaration) -> Iterator[Mention]:
         case tree.Process(calls=calls):
             for call in calls:
                 yield from _in_arguments(call)
-        case tree.Test():
+        case tree.TestDeclaration():
             yield from _in_test(declaration)
-        case tree.Label():
+        case tree.LabelDeclaration():
             yield from _in_label(declaration)
         case tree.Questions():
             yield from _in_questions(declaration)
@@ -122,7 +124,7 @@ def _in_removal(heading: tree.Word) -> Iterator[Mention]:
             yield _within(kind, name, heading.span, skip=len(keyword))
 
 
-def _in_alphabet(alphabet: tree.Alphabet) -> Iterator[Mention]:
+def _in_alphabet(alphabet: tree.AlphabetDeclaration) -> Iterator[Mention]:
     if alphabet.base:
         yield _word("alphabet", alphabet.base)
     for spelling in alphabet.spellings:
@@ -131,7 +133,7 @@ def _in_alphabet(alphabet: tree.Alphabet) -> Iterator[Mention]:
             yield _start_of_path(word) if is_prosody_value else _word("phone", word)
 
 
-def _in_test(test: tree.Test) -> Iterator[Mention]:
+def _in_test(test: tree.TestDeclaration) -> Iterator[Mention]:
     yield from _in_patterns(test.nodes)
     for split in test.splits:
         yield from _in_split(split)
@@ -139,7 +141,7 @@ def _in_test(test: tree.Test) -> Iterator[Mention]:
         yield Mention("process", process.path[0], process.span)
 
 
-def _in_label(label: tree.Label) -> Iterator[Mention]:
+def _in_label(label: tree.LabelDeclaration) -> Iterator[Mention]:
     for _, call in label.fields:
         yield from _in_call(call)
     for option in label.options:

@@ -74,7 +74,7 @@ _CLOSERS = frozendict(LBRACE="RBRACE", LSQB="RSQB", _OPEN="RPAR", SLASH="SLASH")
 _NEXT_WORD = re.compile(r"\w+|\S")
 
 
-def describe(
+def syntax_diagnostic(
     error: UnexpectedInput, accepts: set[str], read: list[Token], stretch: Span
 ) -> Diagnostic:
     """The diagnostic for a parse of `stretch` that failed after the tokens in `read`.

@@ -12,7 +12,7 @@ from lark.utils import TextSlice
 
 from sylkdsl.support.diagnostics import Diagnostic, Source, Span, SpecError
 from sylkdsl.syntax.builder import Builder
-from sylkdsl.syntax.mistakes import KEYWORDS, describe
+from sylkdsl.syntax.mistakes import KEYWORDS, syntax_diagnostic
 from sylkdsl.syntax.tables import parser
 from sylkdsl.syntax.tree import Module, Pattern, Statement
 
@@ -63,7 +63,9 @@ class _Attempt:
         try:
             self._run()
         except UnexpectedInput as error:
-            self.mistake = describe(error, self._parser.accepts(), self.tokens, self._stretch)
+            self.mistake = syntax_diagnostic(
+                error, self._parser.accepts(), self.tokens, self._stretch
+            )
 
     def _run(self) -> None:
         depth = 0

@@ -201,7 +201,7 @@ class Ask:
 
     fields: tuple[Reference, ...]
     topics: tuple[Pattern | Named, ...]
-    each: bool = False
+    per_value: bool = False
     """Whether every value of the topic is a question of its own."""
 
 
@@ -233,7 +233,7 @@ class Feature(Declaration):
 
 
 @frozen
-class Sound(Declaration):
+class PhoneDeclaration(Declaration):
     """`phone p [stop -voice]`, or a `silence` or a `noise`."""
 
     features: Bundle | None
@@ -256,7 +256,7 @@ class Alias(Declaration):
 
 
 @frozen
-class Alphabet(Declaration):
+class AlphabetDeclaration(Declaration):
     """`alphabet name from base { spellings }`, where the base is optional."""
 
     base: Word | None
@@ -271,7 +271,7 @@ class Definition(Declaration):
 
 
 @frozen
-class Unit(Declaration):
+class UnitDeclaration(Declaration):
     """`unit rhyme = peak coda`, which joins constituents or other units."""
 
     slots: tuple[Slot, ...]
@@ -327,7 +327,7 @@ class Process(Declaration):
 
 
 @frozen
-class Test(Declaration):
+class TestDeclaration(Declaration):
     """One `test`, or with the keyword `tests`, a family whose names start with `prefix`."""
 
     nodes: tuple[Reference, ...]
@@ -338,7 +338,7 @@ class Test(Declaration):
 
 
 @frozen
-class Label(Declaration):
+class LabelDeclaration(Declaration):
     """`label name = "template" { fields }`, which lays out a full-context label."""
 
     template: Word

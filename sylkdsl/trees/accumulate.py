@@ -20,7 +20,7 @@ from sylkdsl.corpus.options import DEFAULTS, DataOptions
 from sylkdsl.corpus.recordings import CUT_SHORT, Recording, find_recordings, note_files, open_corpus
 from sylkdsl.corpus.syllabify import Coverage
 from sylkdsl.corpus.textgrid import Interval, TextGrid
-from sylkdsl.corpus.transcripts import Grids, open_aligned
+from sylkdsl.corpus.transcripts import AlignedCorpus, open_aligned
 from sylkdsl.questions.contexts import ContextMaker
 from sylkdsl.questions.symbols import Symbols
 from sylkdsl.questions.utterances import timed_words
@@ -134,7 +134,7 @@ def frames_of(recording: Recording, settings: FrontEnd) -> Iterator[tuple[int, F
 
 def _open(
     spec: Spec, corpus: str | Path | list[Recording], options: DataOptions, needs_sound: bool
-) -> tuple[list[Recording], Grids, str]:
+) -> tuple[list[Recording], AlignedCorpus, str]:
     """Return the corpus's labelled recordings, its labels, and the name of their alphabet."""
     if isinstance(corpus, list):
         recordings, grids, alphabet = open_corpus(spec, corpus, options)
@@ -167,7 +167,7 @@ class _LabelReader:
         spec: Spec,
         label: Label,
         alphabet: str,
-        grids: Grids,
+        grids: AlignedCorpus,
         recordings: Iterable[Recording],
         states: int,
         outcome_tier: str | None,
@@ -180,7 +180,7 @@ class _LabelReader:
         self._states = states
         self._outcome_tier = outcome_tier
         self._maker = context_maker(spec, alphabet, label)
-        self._phones = (EDGE, *self._maker.symbols.everything)
+        self._phones = (EDGE, *self._maker.symbols.all_labels)
         self.pauses = self._maker.symbols.of(spec.inventory.pauses)
         self.coverage = Coverage(alphabet)
         self.cut_short: list[Recording] = []

@@ -54,7 +54,7 @@ def export_trees(
         raise SylkError("only a Kaldi tree has numbers for its phones, and needs their table")
 
     if contexts:
-        forest, contexts = forest.able_to_read(contexts)
+        forest, contexts = forest.in_common_schema(contexts)
         listed = _seen_contexts(contexts)
     else:
         listed = _every_context(forest)

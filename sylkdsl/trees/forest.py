@@ -63,7 +63,7 @@ class Root(NamedTuple):
     """Whether those trees may grow."""
 
 
-type Path = tuple[tuple[TreeQuestion, bool], ...]
+type QuestionPath = tuple[tuple[TreeQuestion, bool], ...]
 """The questions from a root down to a node, each with its answer."""
 
 
@@ -196,7 +196,7 @@ class Forest(Displayed):
         ends = np.cumsum(state_counts).tolist()
         return [tuple(leaves[start:end]) for start, end in pairwise([0, *ends])]
 
-    def lookup(self, label: str) -> list[tuple[Path, int]]:
+    def lookup(self, label: str) -> list[tuple[QuestionPath, int]]:
         """Return the path and the leaf for each state of a context such as `m-ih+t`.
 
         Raises SylkError if the label is of another form, or has an unknown phone.
@@ -212,9 +212,9 @@ class Forest(Displayed):
             found.append((path, int(self.following[nodes[-1]])))
         return found
 
-    def paths(self, root: int) -> Iterator[tuple[int, Path]]:
+    def paths(self, root: int) -> Iterator[tuple[int, QuestionPath]]:
         """Yield a root and every node under it, with its path: depth first, and yes before no."""
-        waiting: list[tuple[int, Path]] = [(root, ())]
+        waiting: list[tuple[int, QuestionPath]] = [(root, ())]
         while waiting:
             node, path = waiting.pop()
             yield node, path
@@ -224,7 +224,7 @@ class Forest(Displayed):
                 waiting.append((yes + 1, (*path, (question, False))))
                 waiting.append((yes, (*path, (question, True))))
 
-    def able_to_read(self, statistics: Statistics) -> tuple[Forest, Statistics]:
+    def in_common_schema(self, statistics: Statistics) -> tuple[Forest, Statistics]:
         """Return the forest and the statistics in one schema, so that their codes agree.
 
         The statistics may hold values and outcomes that the trees never saw. Raises SylkError if
@@ -241,11 +241,11 @@ class Forest(Displayed):
 
     def score(self, statistics: Statistics) -> float:
         """Return the log likelihood of some statistics, in nats for each frame or token."""
-        forest, data = self.able_to_read(statistics)
+        forest, data = self.in_common_schema(statistics)
         by_leaf = totals(data.moments, forest.leaves_of(data.contexts), self.leaves)
         return float(log_likelihoods(forest.schema, forest.models, by_leaf).sum() / data.count)
 
-    def earnings(self) -> list[tuple[TreeQuestion, int, float]]:
+    def question_gains(self) -> list[tuple[TreeQuestion, int, float]]:
         """Return each question that was used, its number of splits, and its share of their gain.
 
         The question with the greatest share comes first.

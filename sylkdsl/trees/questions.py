@@ -97,7 +97,7 @@ def _unknown_phones(
     symbols: Symbols, variants: _Variants, note: Callable[[str], None]
 ) -> list[str]:
     """Return the statistics' phones that the alphabet lacks, and note or refuse them."""
-    unknown = sorted(variants.keys() - set(symbols.everything))
+    unknown = sorted(variants.keys() - set(symbols.all_labels))
     if len(unknown) > _MAX_UNKNOWN * len(variants):
         raise SylkError(
             f"the alphabet `{symbols.alphabet.name}` lacks {len(unknown)} of the statistics' "

@@ -31,7 +31,7 @@ def pruned(explored: Forest, held_out: Statistics) -> Bools:
 
     Unlike a finished forest, `explored` must have a row of moments for every node.
     """
-    forest, data = explored.able_to_read(held_out)
+    forest, data = explored.in_common_schema(held_out)
     held_out_moments = np.zeros_like(forest.moments)
     for node, rows in forest.visits(data.contexts):
         held_out_moments[node] = data.moments[rows].sum(axis=0)

@@ -6,7 +6,7 @@ from click import style
 
 from sylkdsl.support.diagnostics import Diagnostic, Span
 from sylkdsl.support.wording import counted, width
-from sylkdsl.views.text import inert
+from sylkdsl.views.text import escape_controls
 
 _COLOURS = frozendict(error="red", warning="yellow")
 _CONTEXT = 90
@@ -23,12 +23,12 @@ def rendered(diagnostic: Diagnostic) -> str:
     spans = [diagnostic.span, *(span for span, _ in diagnostic.related)]
     margin = max(len(str(span.position[0])) for span in spans)
 
-    lines = [f"{title}: {style(inert(diagnostic.message), bold=True)}"]
+    lines = [f"{title}: {style(escape_controls(diagnostic.message), bold=True)}"]
     lines += _underlined(diagnostic.span, margin, mark="^", colour=colour, caption="")
     for span, caption in diagnostic.related:
         lines += _underlined(span, margin, mark="-", colour="blue", caption=caption)
     if diagnostic.hint:
-        lines.append(f"{' ' * margin} = {inert(diagnostic.hint)}")
+        lines.append(f"{' ' * margin} = {escape_controls(diagnostic.hint)}")
     return "\n".join(lines) + "\n"
 
 
@@ -40,7 +40,7 @@ def _underlined(span: Span, margin: int, *, mark: str, colour: str, caption: str
     underline = style(f"{marks} {caption}".rstrip(), fg=colour, bold=True)
     gutter = " " * margin
     return [
-        f"{gutter}--> {inert(span.source.name)}:{line}:{column}",
+        f"{gutter}--> {escape_controls(span.source.name)}:{line}:{column}",
         f"{line:>{margin}} | {text}",
         f"{gutter} | {' ' * width(before)}{underline}",
     ]
@@ -57,7 +57,7 @@ def _excerpt(span: Span) -> tuple[str, str, str]:
 
 
 def _printable(text: str) -> str:
-    return inert(text).replace("\t", "    ")
+    return escape_controls(text).replace("\t", "    ")
 
 
 def tally(diagnostics: Sequence[Diagnostic]) -> str:

@@ -80,7 +80,7 @@ def _member_list(cell: Cell) -> str:
 def _step_lines(number: int, step: Step, most: int) -> list[str]:
     place = step.site if step.domain == step.site else f"{step.site}, within {step.domain}"
     lines = [f"  step {number}: {place}"]
-    for test, classes in groupby(step.said, key=lambda evidence: evidence.test):
+    for test, classes in groupby(step.evidence, key=lambda evidence: evidence.test):
         rows = []
         for evidence in sorted(classes, key=lambda evidence: -evidence.mass)[:most]:
             row = [evidence.name, f"{evidence.mass:.3f}"]

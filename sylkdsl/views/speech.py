@@ -7,7 +7,7 @@ from typing import Any
 from sylkdsl.classifier.model import Model
 from sylkdsl.classifier.results import Syllable
 from sylkdsl.support.wording import counted
-from sylkdsl.views.text import EMPTY, inert, table
+from sylkdsl.views.text import EMPTY, escape_controls, table
 
 _MIN_MASS_SHOWN = 0.005
 """A runner-up with less would be shown as 0%."""
@@ -35,13 +35,13 @@ def syllable_lines(
     has its `count` likeliest members or, with a `confidence`, its answer at that confidence.
     """
     for file, of_file in groupby(syllables, lambda syllable: syllable.file):
-        yield inert(f"{file}\n")
+        yield escape_controls(f"{file}\n")
         for batch in batched(of_file, _ROWS_PER_TABLE, strict=False):
             first = batch[0]
             header = ["line" if first.line else "time", "best", *first.result.engine.namers]
             rows = [_syllable_row(syllable, count, confidence) for syllable in batch]
             lines = table([header, *rows], "  ")
-            yield inert("\n".join(lines) + "\n")
+            yield escape_controls("\n".join(lines) + "\n")
 
 
 def _syllable_row(syllable: Syllable, count: int, confidence: float | None) -> list[str]:

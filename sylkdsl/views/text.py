@@ -15,7 +15,7 @@ _VISIBLE_CONTROLS = str.maketrans(
 )
 
 
-def inert(text: str) -> str:
+def escape_controls(text: str) -> str:
     """Make control characters visible, so that a file's text cannot drive the terminal.
 
     Tabs and line feeds are kept.

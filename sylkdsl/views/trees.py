@@ -13,7 +13,7 @@ import numpy as np
 
 from sylkdsl.support.errors import SylkError
 from sylkdsl.support.wording import counted, normalise
-from sylkdsl.trees.forest import NONE, Forest, Path, TreeQuestion
+from sylkdsl.trees.forest import NONE, Forest, QuestionPath, TreeQuestion
 from sylkdsl.trees.schema import STATE, ContextSchema
 from sylkdsl.trees.statistics import Sparsity
 from sylkdsl.views.text import padded, table
@@ -44,11 +44,11 @@ def _unit_of_data(schema: ContextSchema) -> str:
     return "token" if schema.outcomes else "frame"
 
 
-def earnings_lines(forest: Forest, most: int | None) -> list[str]:
+def question_gain_lines(forest: Forest, most: int | None) -> list[str]:
     """Say how many questions were used, and list the `most` that gained most, or with None all."""
     rows = [
         (f"{share:.1%}", str(splits), question.name(forest.schema))
-        for question, splits, share in forest.earnings()
+        for question, splits, share in forest.question_gains()
     ]
     lines = [f"{len(rows):,} of {counted(len(forest.questions), 'question')} were used"]
     if rows:
@@ -131,7 +131,9 @@ def rule_lines(forest: Forest, trees: list[TreeRoot], spelled: Mapping[str, str]
                 yield _rule(forest, tree, path, int(forest.following[node]), spelled)
 
 
-def _rule(forest: Forest, tree: TreeRoot, path: Path, leaf: int, spelled: Mapping[str, str]) -> str:
+def _rule(
+    forest: Forest, tree: TreeRoot, path: QuestionPath, leaf: int, spelled: Mapping[str, str]
+) -> str:
     schema = forest.schema
     by_column: dict[int, ColumnAnswers] = defaultdict(list)
     other_conditions = []

@@ -4,7 +4,7 @@ import soundfile
 
 import sylkdsl
 from sylkdsl.acoustics import excerpt, spectra
-from sylkdsl.acoustics.excerpt import Excerpt, Instruments, Placement
+from sylkdsl.acoustics.excerpt import Excerpt, MeasurementSetup, Placement
 from sylkdsl.acoustics.formants import formants
 from sylkdsl.acoustics.front_end import CURRENT
 from sylkdsl.acoustics.pitch import pitch
@@ -15,7 +15,9 @@ TIMES = np.arange(16_000) / 16_000
 def measure(process, samples, start=20, end=80):
     spec = sylkdsl.check_text(f"phone a\nconstituent peak = any\nprocess p = {process}").require()
     sound = Excerpt(
-        lambda: samples.astype(np.float32), lambda _, compute: compute(), Instruments(CURRENT, {})
+        lambda: samples.astype(np.float32),
+        lambda _, compute: compute(),
+        MeasurementSetup(CURRENT, {}),
     )
     placement = Placement({"peak": np.array([[start, end]], float)}, np.array([[10.0, 30.0]]))
     return np.hstack([sound.measure(call, placement)[0] for call in spec.processes["p"]])

@@ -68,11 +68,14 @@ def test_another_front_end_trains_and_is_stored(models, tmp_path, monkeypatch):
 
 def test_only_new_models_measure_formants_as_praat_does(models):
     old, new = (sylkdsl.load_model(path) for path in models.values())
-    assert (old.instruments.front_end.formants.resampler, new.instruments.front_end) == (
+    assert (
+        old.measurement_setup.front_end.formants.resampler,
+        new.measurement_setup.front_end,
+    ) == (
         "soxr",
         front_end.CURRENT,
     )
-    mended = evolve(old, instruments=new.instruments)
+    mended = evolve(old, measurement_setup=new.measurement_setup)
     assert not np.allclose(masses(mended, "segments"), masses(old, "segments"), atol=0.005)
 
 

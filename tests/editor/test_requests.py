@@ -2,7 +2,7 @@
 
 import pytest
 
-from sylkdsl.authoring.atlas import Extras
+from sylkdsl.authoring.atlas import AtlasInputs
 from sylkdsl.editor.hover import hover_text
 from sylkdsl.editor.navigation import find_definition
 from sylkdsl.editor.project import Project, applied
@@ -75,7 +75,7 @@ def test_hovering_over_a_mistake_does_not_count_as_one_more_error(opened):
 def test_the_watched_page_notices_when_a_missing_import_appears(tmp_path):
     main = tmp_path / "main.sylk"
     main.write_text('import "rest.sylk"\n', "utf-8")
-    session = WatchSession(main, Extras())
+    session = WatchSession(main, AtlasInputs())
     session.refresh()
     assert session.version == 1
     (tmp_path / "rest.sylk").write_text(SPEC, "utf-8")

@@ -11,7 +11,7 @@ from sylkdsl.evidence.engine import Engine
 from sylkdsl.evidence.fitting import fit_priors
 from sylkdsl.evidence.inputs import EvidenceError
 from sylkdsl.support import bits
-from sylkdsl.support.arrays import Segments, labels_of, tidy
+from sylkdsl.support.arrays import Segments, labels_of, rounded_masses
 from tests.evidence.test_worked_values import AT_L, AT_M, MA1, MA3, SHARP, masses, reason
 
 RULES = "constrained", "bayes", "dempster"
@@ -39,7 +39,7 @@ def network(name="abcd"):
 
 
 def test_masses_keep_twelve_significant_digits():
-    assert tidy(np.array([2 / 3, 2e-30 / 3, 0])) == approx(
+    assert rounded_masses(np.array([2 / 3, 2e-30 / 3, 0])) == approx(
         [0.666666666667, 6.66666666667e-31, 0], rel=1e-15, abs=0
     )
 
@@ -207,7 +207,7 @@ def test_a_trace_by_hand():
     assert (first[2:], second[3]) == (({"m": [("m1", 0.9), ("m2", 0.1)]}, 0), 0.66)
     assert steps("abcd", {"ma1": {"A": 1}, "ma3": {"BD": 1}}) == [("x", "x", {}, None)]
     (step,) = sylkdsl.trace(reason("abcd", {"local": SHARP}))
-    assert (step.domain, step.said[0]) == ("CD", ("local", "C", 0.9, 0.5, 1.8))
+    assert (step.domain, step.evidence[0]) == ("CD", ("local", "C", 0.9, 0.5, 1.8))
 
 
 @pytest.mark.parametrize(
@@ -263,7 +263,7 @@ def test_rounded_masses_are_rescaled_whether_or_not_every_test_ran():
     rounded = {"ma3": {"AC": 0.49, "BD": 0.49}}
     for records in [rounded], [rounded, {}]:
         first = next(iter(Reasoner(network()).reason_many(records)))
-        assert [evidence.mass for evidence in sylkdsl.trace(first)[0].said] == [0.5, 0.5]
+        assert [evidence.mass for evidence in sylkdsl.trace(first)[0].evidence] == [0.5, 0.5]
 
 
 @pytest.mark.parametrize(

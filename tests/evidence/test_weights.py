@@ -9,7 +9,7 @@ from pytest import approx
 
 import sylkdsl
 from sylkdsl import Schedule
-from sylkdsl.evidence.dependence import Dependence, Fitted, determinant_ratios, fit_dependence
+from sylkdsl.evidence.dependence import Dependence, FittedGroup, determinant_ratios, fit_dependence
 from sylkdsl.evidence.engine import Engine
 from sylkdsl.evidence.scheduler import Scheduler
 from sylkdsl.evidence.weight_estimation import (
@@ -49,7 +49,7 @@ def pair(covariance, full, apart=False):
     """Two tests, in one group or each in its own."""
     both = np.arange(2)
     covariance = np.array(covariance, float)
-    groups = [Fitted(tests, both, covariance) for tests in np.split(both, 2 if apart else 1)]
+    groups = [FittedGroup(tests, both, covariance) for tests in np.split(both, 2 if apart else 1)]
     return Dependence(groups, np.array(full, float), np.array([[0, 0.25], [0.25, 0]]))
 
 
@@ -65,7 +65,7 @@ def test_a_test_stands_in_for_another_as_far_as_they_covary():
 def test_a_later_group_takes_over_only_what_an_earlier_one_left():
     found = for_each(pair([[1, 0.5], [0.5, 2]], [0.6, 0.8], apart=True).weights, FIRST, SECOND)
     assert found == approx(np.array([[0.6, 0], [0, 0.8 + 0.15]]))
-    groups = [Fitted(np.array([at]), np.arange(3), np.eye(3) + 1) for at in range(3)]
+    groups = [FittedGroup(np.array([at]), np.arange(3), np.eye(3) + 1) for at in range(3)]
     three = Dependence(groups, np.ones(3), np.zeros((3, 3)))
     assert for_each(three.weights, [True, False, True]) == approx(np.array([[1, 0, 1.5]]))
 
@@ -159,7 +159,7 @@ def simulated_evidence(engine, powers, count=3_000):
 def test_fitting_undoes_overconfidence_and_gives_a_repeat_nothing(engine):
     evidence, truth = simulated_evidence(engine, {"place": 2, "height": 1, "high": 4})
     fitted = fit_dependence(engine, evidence, truth)
-    weights = dict(zip(evidence.layout.rows, fitted.full, strict=True))
+    weights = dict(zip(evidence.layout.rows, fitted.full_weights, strict=True))
     assert weights == approx({"place": 0.5, "height": 1, "high": 0.25, "whole": 0}, abs=0.08)
     assert [(group.tests.tolist(), group.related.tolist()) for group in fitted.groups] == [
         ([2], [2]),

@@ -14,7 +14,7 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 import sylkdsl
-from sylkdsl.questions.language import Values
+from sylkdsl.questions.automaton import FieldValues
 from sylkdsl.questions.patterns import PatternClash, Patterns
 from sylkdsl.spec.alphabet import Sound
 from tests.conftest import ROOT
@@ -266,7 +266,7 @@ def test_a_build_clears_only_what_an_earlier_one_left(english, tmp_path):
     ),
 )
 def test_a_proved_pattern_matches_only_its_own_field(delimiters, sets):
-    fields = {f"f{n}": Values(sorted(sets[n])) for n in range(len(delimiters) + 1)}
+    fields = {f"f{n}": FieldValues(sorted(sets[n])) for n in range(len(delimiters) + 1)}
     patterns = Patterns(["", *delimiters, ""], fields)
     choices = [field.words for field in fields.values()]
     labels = {

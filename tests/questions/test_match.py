@@ -9,7 +9,7 @@ from hypothesis import strategies as st
 
 import sylkdsl
 from sylkdsl.questions.dialects import WrittenQuestion, globs, regex
-from sylkdsl.questions.matching import QuestionMatcher
+from sylkdsl.questions.matcher import QuestionMatcher
 
 SAMPLES = [
     ("merlin/questions-radio_dnn_416.hed", "hts"),

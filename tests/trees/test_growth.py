@@ -115,7 +115,7 @@ def test_the_discrete_criteria_prefer_different_questions():
     statistics = discrete(p=(2, 0), t=(6, 4), k=(0, 4), b=(2, 10))
     chosen = {
         criterion: grown(statistics, ["p", "pt", "tk"], criterion=criterion, max_leaves=2)
-        .earnings()[0][0]
+        .question_gains()[0][0]
         .topic
         for criterion in ("information", "gain-ratio", "maximum-entropy")
     }

@@ -156,9 +156,9 @@ def test_paths_earnings_and_lookup_tell_the_same_tree():
         [(3,), (0,)],
     )
     fits = [n * log(1 + np.var([0, 4, 100, 300][:n])) for n in (1, 2, 3, 4)]
-    gains = {name: share * fits[-1] for (name, _), _, share in forest.earnings()}
+    gains = {name: share * fits[-1] for (name, _), _, share in forest.question_gains()}
     assert gains == approx(dict(zip("pkb", np.diff(fits), strict=True)))
-    assert [(a.name(forest.schema), n) for a, n, _ in forest.earnings()] == [
+    assert [(a.name(forest.schema), n) for a, n, _ in forest.question_gains()] == [
         ("L-k", 1),
         ("L-b", 1),
         ("L-p", 1),

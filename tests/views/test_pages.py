@@ -8,7 +8,7 @@ from xml.etree import ElementTree
 import pytest
 
 import sylkdsl
-from sylkdsl.authoring.atlas import Extras
+from sylkdsl.authoring.atlas import AtlasInputs
 from sylkdsl.editor.watch import WatchSession, make_server
 from tests.conftest import ROOT
 
@@ -64,7 +64,7 @@ def test_the_atlas_of_english(sylk, page):
 def served(tmp_path):
     spec = tmp_path / "a.sylk"
     spec.write_text(SPEC)
-    with make_server(WatchSession(spec, Extras()), 0) as server:
+    with make_server(WatchSession(spec, AtlasInputs()), 0) as server:
         Thread(target=server.serve_forever, daemon=True).start()
         yield spec, server.server_port
         server.shutdown()
@@ -128,7 +128,7 @@ def test_values_show_as_pictures_in_jupyter(english):
 def test_a_mistake_made_before_the_first_look_leaves_the_first_model(tmp_path):
     spec = tmp_path / "my.sylk"
     spec.write_text("phone p a\nclass lips = {p}")
-    session = WatchSession(spec, Extras())
+    session = WatchSession(spec, AtlasInputs())
     spec.write_text("phone p a\nclass lips = {b}")
     session.refresh()
     assert "my.sylk:2:" in session.page

@@ -57,7 +57,7 @@ def holding_units(pattern: tree.Pattern, scope: Scope) -> list[SiteBuilder]:
     return [unit for unit in holders if unit not in larger]
 
 
-def interpretation(
+def record_named_sets(
     pattern: tree.Pattern, site: SiteBuilder, owner: SiteBuilder, scope: Scope
 ) -> set[SiteBuilder]:
     """Add to `owner.named` the sets of members that a pattern names.
@@ -72,21 +72,21 @@ def interpretation(
     referred: set[SiteBuilder] = set()
     match pattern:
         case tree.Reference(("empty",)):
-            name_emptiness(site, owner)
+            record_emptiness(site, owner)
         case tree.Reference(path):
             sites, _ = scope.shape.descend(path, site)
             referred.update(sites or [site])
         case tree.Operation(terms):
             for term in terms:
-                referred |= interpretation(term, site, owner, scope)
+                referred |= record_named_sets(term, site, owner, scope)
         case tree.Combination(parts):
             for name, inner in parts:
                 if part := _check_part(name, site, scope):
-                    referred |= interpretation(inner, part, owner, scope)
+                    referred |= record_named_sets(inner, part, owner, scope)
     return referred
 
 
-def name_emptiness(unit: SiteBuilder, owner: SiteBuilder) -> None:
+def record_emptiness(unit: SiteBuilder, owner: SiteBuilder) -> None:
     """Add to `owner.named` the sets that it needs to tell whether `unit` is absent."""
     for plane in unit.planes():
         owner.named.setdefault(plane, set()).add(_empty_member(plane))
@@ -183,7 +183,7 @@ def _node_cells(
         return None
     unit, node = located[0]
     if len(located) == 1 and unit.is_unit and owner in (unit, *unit.ancestors):
-        return node if unit is owner else unit.table.convey(node, owner.table)
+        return node if unit is owner else unit.table.map_cells(node, owner.table)
     message = f"`{reference.span.text}` is no set of combinations of `{site.name}`"
     with_part = f"({unit.slot}: {reference.span.text})"
     hint = f"Say which part it is for: `{with_part}`."

@@ -4,7 +4,7 @@ from itertools import product
 from math import prod
 
 from sylkdsl.compiler.network.combinations import where
-from sylkdsl.compiler.network.graph import Drafted
+from sylkdsl.compiler.network.graph import DraftRefinement
 from sylkdsl.compiler.phonology.shape import SiteBuilder
 from sylkdsl.compiler.scope import Scope
 from sylkdsl.syntax import tree
@@ -51,7 +51,9 @@ def _check_factor(
     return None
 
 
-def cross_product(split: tree.Split, unit: SiteBuilder, node: int, scope: Scope) -> Drafted | None:
+def cross_product(
+    split: tree.Split, unit: SiteBuilder, node: int, scope: Scope
+) -> DraftRefinement | None:
     """Divide a unit's node by several refinements at once, or return None after a mistake.
 
     The arcs have names such as `high & open`. Those that hold no combination are left out.
@@ -68,4 +70,4 @@ def cross_product(split: tree.Split, unit: SiteBuilder, node: int, scope: Scope)
             cells &= arc_cells
         if cells:
             arcs[" & ".join(name for name, _ in choice)] = cells
-    return Drafted(arcs, "qualified", split.span)
+    return DraftRefinement(arcs, "qualified", split.span)

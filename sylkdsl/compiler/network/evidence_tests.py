@@ -6,7 +6,7 @@ from typing import NamedTuple
 
 from attrs import evolve
 
-from sylkdsl.compiler.network.graph import Drafted
+from sylkdsl.compiler.network.graph import DraftRefinement
 from sylkdsl.compiler.network.refinements import locate_node
 from sylkdsl.compiler.network.splits import Splitter
 from sylkdsl.compiler.options import check_options
@@ -29,7 +29,7 @@ class _TestAtSite(NamedTuple):
 
     name: str
     site: SiteBuilder
-    classes: Drafted
+    classes: DraftRefinement
 
 
 def check_tests(scope: Scope, splitter: Splitter) -> dict[str, Test]:
@@ -37,7 +37,7 @@ def check_tests(scope: Scope, splitter: Splitter) -> dict[str, Test]:
     processes = {process.name.text for process in scope.declarations.of(tree.Process)}
     tests: dict[str, Test] = {}
     spans: dict[str, Span] = {}
-    for declaration in scope.declarations.of(tree.Test):
+    for declaration in scope.declarations.of(tree.TestDeclaration):
         template = _check_settings(declaration, processes, scope)
         if declaration.keyword == "test":
             declared = _single_test(declaration, scope, splitter)
@@ -60,7 +60,9 @@ def check_tests(scope: Scope, splitter: Splitter) -> dict[str, Test]:
     return {name: tests[name] for name in sorted(tests)}
 
 
-def _check_settings(declaration: tree.Test, processes: Collection[str], scope: Scope) -> Test:
+def _check_settings(
+    declaration: tree.TestDeclaration, processes: Collection[str], scope: Scope
+) -> Test:
     """A test that has only what follows `using` and `with`."""
     classifier_option = None
     for option in declaration.options:
@@ -119,7 +121,9 @@ def _check_classifier(value: tree.Call | tree.Number | tree.Word, scope: Scope) 
     return Mixture()
 
 
-def _single_test(test: tree.Test, scope: Scope, splitter: Splitter) -> Iterator[_TestAtSite]:
+def _single_test(
+    test: tree.TestDeclaration, scope: Scope, splitter: Splitter
+) -> Iterator[_TestAtSite]:
     """The test, once for each occurrence of its constituent or unit."""
     (split,) = test.splits
     locations = [dict(locate_node(reference, scope)) for reference in test.nodes]
@@ -145,7 +149,7 @@ def _single_test(test: tree.Test, scope: Scope, splitter: Splitter) -> Iterator[
             yield _TestAtSite(name, site, classes)
 
 
-def _merged(refinements: list[Drafted | None]) -> Drafted | None:
+def _merged(refinements: list[DraftRefinement | None]) -> DraftRefinement | None:
     """Arcs of the same name at several nodes make one class."""
     arcs: dict[str, int] = {}
     for refinement in refinements:
@@ -158,7 +162,7 @@ def _merged(refinements: list[Drafted | None]) -> Drafted | None:
     return first._replace(arcs=arcs)
 
 
-def _family(family: tree.Test, scope: Scope) -> Iterator[_TestAtSite]:
+def _family(family: tree.TestDeclaration, scope: Scope) -> Iterator[_TestAtSite]:
     """A test for each different refinement at or below a node."""
     (under,) = family.nodes
     wanted = {split.name: split for split in family.splits}
@@ -168,7 +172,7 @@ def _family(family: tree.Test, scope: Scope) -> Iterator[_TestAtSite]:
         assert site.graph
         node_names = cache(site.graph.names)  # slow, and most sites never need them
         partitions = set()
-        for node, name, refinement in site.graph.each():
+        for node, name, refinement in site.graph.all_refinements():
             if top_node is not None and not bits.within(node, top_node):
                 continue
             available.add(name)

@@ -6,7 +6,8 @@ and each arc leads to the node of the members that it holds.
 >>> from sylkdsl.support.diagnostics import Source
 >>> span = Span(Source("my.sylk", "voice"), 0, 5)
 >>> graph = Graph(0b111)
->>> graph.add(0b111, "voice", Drafted({"voiced": 0b011, "voiceless": 0b100}, "plain", span))
+>>> arcs = {"voiced": 0b011, "voiceless": 0b100}
+>>> graph.add(0b111, "voice", DraftRefinement(arcs, "plain", span))
 >>> graph.follow(("voiced",), loose=False) == {0b011}
 True
 >>> graph.paths_to(0b100)
@@ -28,7 +29,7 @@ type _Step = tuple[str, ...]
 """One step of a path: an arc's name, alone or after the name of its refinement."""
 
 
-class Drafted(NamedTuple):
+class DraftRefinement(NamedTuple):
     """A refinement while it is being compiled. `arcs` gives each arc's members as a bit set."""
 
     arcs: dict[str, int]
@@ -52,12 +53,12 @@ class Graph:
     def __init__(self, whole: int) -> None:
         self.whole = whole
         """The root node, which holds every member."""
-        self.refinements: dict[int, dict[str, Drafted]] = defaultdict(dict)
+        self.refinements: dict[int, dict[str, DraftRefinement]] = defaultdict(dict)
         """The refinements of each node, by name."""
         self._targets: dict[tuple[int | None, _Step], set[int]] = defaultdict(set)
         """The nodes that a step leads to from a node or, under None, from any node."""
 
-    def add(self, node: int, name: str, refinement: Drafted) -> None:
+    def add(self, node: int, name: str, refinement: DraftRefinement) -> None:
         """Give a node a refinement, so that paths can follow its arcs."""
         self.refinements[node][name] = refinement
         for arc, members in refinement.arcs.items():
@@ -68,14 +69,14 @@ class Graph:
     def restricted(self, whole: int) -> Graph:
         """A new graph over only these members, without the arcs that this leaves empty."""
         graph = Graph(whole)
-        for node, name, refinement in self.each():
+        for node, name, refinement in self.all_refinements():
             narrowed = {arc: members & whole for arc, members in refinement.arcs.items()}
             arcs = {arc: members for arc, members in narrowed.items() if members}
             if arcs:
                 graph.add(node & whole, name, refinement._replace(arcs=arcs))
         return graph
 
-    def each(self) -> Iterator[tuple[int, str, Drafted]]:
+    def all_refinements(self) -> Iterator[tuple[int, str, DraftRefinement]]:
         """Every refinement, with its node and its name. Those of larger nodes come first."""
         for node in sorted(self.refinements, key=lambda node: (-node.bit_count(), node)):
             for name, refinement in sorted(self.refinements[node].items()):
@@ -117,7 +118,7 @@ class Graph:
 
         Where several arcs lead to one node, an arc with a plain name is preferred.
         """
-        refinements = [refinement for _, _, refinement in self.each()]
+        refinements = [refinement for _, _, refinement in self.all_refinements()]
         refinements.sort(key=lambda refinement: refinement.naming != "plain")
         spans: dict[int, Span] = {}
         for refinement in refinements:
@@ -132,7 +133,7 @@ class Graph:
     def paths_to(self, node: int) -> list[str]:
         """Paths to a node that name every refinement and arc, to follow the site's name."""
         paths = {self.whole: [""]}
-        for parent, name, refinement in self.each():
+        for parent, name, refinement in self.all_refinements():
             if parent not in paths:
                 continue
             for arc, members in refinement.arcs.items():
@@ -148,7 +149,7 @@ class Graph:
         """
         # Each name comes after its rank. The root's rank beats any other.
         best: dict[int, tuple[int, int, str]] = {self.whole: (-1, 0, site)}
-        for parent, name, refinement in self.each():
+        for parent, name, refinement in self.all_refinements():
             for arc, members in refinement.arcs.items():
                 if not _gives_a_name(refinement.naming, members):
                     continue
@@ -170,7 +171,7 @@ class Graph:
         nodes = [Node(name, members) for members, name in self.names(site).items()]
         nodes.sort(key=lambda node: (-node.members.bit_count(), node.name))
         refinements = []
-        for node, name, refinement in self.each():
+        for node, name, refinement in self.all_refinements():
             arcs = tuple(Arc(arc, members) for arc, members in refinement.arcs.items())
             refinements.append(Refinement(name, node, arcs))
         return tuple(nodes), tuple(refinements)

@@ -19,7 +19,7 @@ _MAX_RATIO = 1e12
 _MAX_AMOUNT = 1e100
 
 
-class PriorTarget(NamedTuple):
+class DeclaredPrior(NamedTuple):
     """What one `prior` declaration asks of one site."""
 
     site: str
@@ -28,7 +28,7 @@ class PriorTarget(NamedTuple):
     span: Span
 
 
-def check_priors(scope: Scope, splitter: Splitter) -> list[PriorTarget]:
+def check_priors(scope: Scope, splitter: Splitter) -> list[DeclaredPrior]:
     """Return the targets of every valid declaration, whatever the order of the spec's lines."""
     targets = []
     for prior in sorted(scope.declarations.of(tree.Prior), key=lambda prior: prior.name.text):
@@ -45,7 +45,7 @@ def check_priors(scope: Scope, splitter: Splitter) -> list[PriorTarget]:
         for site, arcs in arcs_by_site:
             total = sum(amounts[name] for name in arcs)
             shares = {members: amounts[name] / total for name, members in arcs.items()}
-            targets.append(PriorTarget(site.name, shares, prior.name.span))
+            targets.append(DeclaredPrior(site.name, shares, prior.name.span))
     return targets
 
 
@@ -80,7 +80,7 @@ def _verify_usable(arc: tree.Word, amount: tree.Number, largest: float, report: 
     report.error("zero-prior", amount.span, message, hint)
 
 
-def with_priors(network: Network, targets: list[PriorTarget], report: Report) -> Network:
+def with_priors(network: Network, targets: list[DeclaredPrior], report: Report) -> Network:
     """Return the network with weights that meet the targets, and report if they conflict."""
     if not targets:
         return network

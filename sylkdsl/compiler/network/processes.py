@@ -222,7 +222,7 @@ def verify_measurable(processes: Mapping[str, tuple[Measurement, ...]], scope: S
     for process in scope.declarations.of(tree.Process):
         for measurement in processes[process.name.text]:
             _verify_floor_below_ceiling(measurement, process, scope.report)
-    for test in scope.declarations.of(tree.Test):
+    for test in scope.declarations.of(tree.TestDeclaration):
         _verify_one_kind_of_input(test, processes, scope.report)
 
 
@@ -241,7 +241,7 @@ def _verify_floor_below_ceiling(
 
 
 def _verify_one_kind_of_input(
-    test: tree.Test, processes: Mapping[str, tuple[Measurement, ...]], report: Report
+    test: tree.TestDeclaration, processes: Mapping[str, tuple[Measurement, ...]], report: Report
 ) -> None:
     measurements: list[Measurement] = []
     for reference in test.processes:

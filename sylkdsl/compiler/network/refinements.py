@@ -25,7 +25,7 @@ def refinement_tasks(scope: Scope, splitter: Splitter) -> dict[SiteBuilder, list
             references += tree.references(arc.pattern)
         sites = _check_sites(refine.node, scope)
         if not sites:
-            scope.report.unsettled.update(provides)
+            scope.report.failed_names.update(provides)
         for site in sites:
             needs: list[tuple[tree.Reference, SiteBuilder | None]]
             needs = [(reference, site) for reference in references]

@@ -10,10 +10,10 @@ There are three ways to write it:
 from collections import defaultdict
 from collections.abc import Callable
 
-from sylkdsl.compiler.gathering import verify_plain
+from sylkdsl.compiler.gathering import verify_name
 from sylkdsl.compiler.network.combinations import cells, describe_cells
 from sylkdsl.compiler.network.cross_products import cross_product
-from sylkdsl.compiler.network.graph import Drafted, Naming
+from sylkdsl.compiler.network.graph import DraftRefinement, Naming
 from sylkdsl.compiler.phonology.shape import SiteBuilder
 from sylkdsl.compiler.report import strings_listed
 from sylkdsl.compiler.scope import Scope
@@ -46,7 +46,7 @@ class Splitter:
         self._arc_contents: dict[Span, list[tuple[SiteBuilder, int]]] = {}
         """What each written arc holds, in each occurrence of its site."""
 
-    def divide(self, site: SiteBuilder, node: int, split: tree.Split) -> Drafted | None:
+    def divide(self, site: SiteBuilder, node: int, split: tree.Split) -> DraftRefinement | None:
         """Return the non-empty arcs into which a split divides a node, and report its mistakes.
 
         Returns None if the arcs cannot be known. A gap or an overlap still gives arcs.
@@ -62,7 +62,9 @@ class Splitter:
             return None
         return self._by_patterns(site, node, split, split.arcs)
 
-    def find_or_divide(self, site: SiteBuilder, node: int, split: tree.Split) -> Drafted | None:
+    def find_or_divide(
+        self, site: SiteBuilder, node: int, split: tree.Split
+    ) -> DraftRefinement | None:
         """Return the node's refinement of this name, or if there is none, `divide` the node.
 
         A refinement of the smallest node that holds this one will do, cut down to this node.
@@ -123,7 +125,7 @@ class Splitter:
 
     def _by_patterns(
         self, site: SiteBuilder, node: int, split: tree.Split, block: tuple[tree.Named, ...]
-    ) -> Drafted | None:
+    ) -> DraftRefinement | None:
         report = self._report
         arcs: dict[str, int] = {}
         spans: dict[str, Span] = {}
@@ -137,7 +139,7 @@ class Splitter:
             else:
                 spans[name.text] = name.span
             if name.text != "empty":
-                verify_plain(name, report)
+                verify_name(name, report)
             arcs[name.text] = 0
             if not is_else(arc.pattern):
                 members = self._matching(arc.pattern, site)
@@ -166,7 +168,7 @@ class Splitter:
         for arc_name, span in spans.items():
             self._arc_contents.setdefault(span, []).append((site, arcs[arc_name]))
         filled = {name: members for name, members in arcs.items() if members}
-        return Drafted(filled, "plain", split.span, arc_spans=spans)
+        return DraftRefinement(filled, "plain", split.span, arc_spans=spans)
 
     def _matching(self, pattern: tree.Pattern, site: SiteBuilder) -> int | None:
         if site.is_unit:
@@ -175,7 +177,9 @@ class Splitter:
 
     # Properties
 
-    def _by_property(self, site: SiteBuilder, node: int, split: tree.Split) -> Drafted | None:
+    def _by_property(
+        self, site: SiteBuilder, node: int, split: tree.Split
+    ) -> DraftRefinement | None:
         rule = self._check_property(site, split)
         if rule is None:
             return None
@@ -199,7 +203,9 @@ class Splitter:
         # A feature's values keep their declared order, after any other arcs.
         ranks = {value: at for at, value in enumerate(self._scope.inventory.features.get(by, ()))}
         names = sorted(members_by_arc, key=lambda name: ranks.get(name, -1))
-        return Drafted({name: bits.of(members_by_arc[name]) for name in names}, naming, split.span)
+        return DraftRefinement(
+            {name: bits.of(members_by_arc[name]) for name in names}, naming, split.span
+        )
 
     def _check_property(self, site: SiteBuilder, split: tree.Split) -> tuple[_ArcOf, Naming] | None:
         """How to find a member's arc, and how such arcs are named."""
@@ -237,7 +243,7 @@ class Splitter:
             return properties[by]
 
         assert site.graph
-        known = {name for _, name, _ in site.graph.each()} | set(properties)
+        known = {name for _, name, _ in site.graph.all_refinements()} | set(properties)
         hint = "It refines another node." if by in known else ""
         self._report.unknown("feature or refinement here called", by, split.by.span, known, hint)
         return None
@@ -259,5 +265,5 @@ class Splitter:
     def _describe(self, site: SiteBuilder, members: int) -> str:
         """Some members in prose, or no text if an earlier mistake could account for them all."""
         if site.is_unit:
-            return "" if self._report.doubtful else describe_cells(members, site)
+            return "" if self._report.failed_phones else describe_cells(members, site)
         return strings_listed(self._report.reliable(site.strings(members)))

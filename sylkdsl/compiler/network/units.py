@@ -13,9 +13,9 @@ from sylkdsl.compiler.network.combinations import (
     absent,
     cells,
     holding_units,
-    interpretation,
-    name_emptiness,
     part_names,
+    record_emptiness,
+    record_named_sets,
     where,
 )
 from sylkdsl.compiler.network.cross_products import crossed_arcs
@@ -111,10 +111,10 @@ def _collect_named_sets(
 
 def _name_sets_in(patterns: list[tree.Pattern], unit: SiteBuilder, scope: Scope) -> None:
     if unit.may_be_absent:
-        name_emptiness(unit, unit)
+        record_emptiness(unit, unit)
     units_used: set[SiteBuilder] = set()
     for pattern in patterns:
-        units_used.update(interpretation(pattern, unit, unit, scope))
+        units_used.update(record_named_sets(pattern, unit, unit, scope))
     # To use the nodes of an inner unit, this table must be at least as fine as that unit's.
     for inner in units_used:
         if unit in inner.ancestors:
@@ -125,7 +125,7 @@ def _name_sets_in(patterns: list[tree.Pattern], unit: SiteBuilder, scope: Scope)
 def _splits_of_units(scope: Scope) -> Iterator[tuple[SiteBuilder, tree.Split]]:
     """What follows each `by` in a refinement or a test of a unit, with that unit."""
     splits = [(refine.node, refine.split) for refine in scope.declarations.of(tree.Refine)]
-    for test in scope.declarations.of(tree.Test):
+    for test in scope.declarations.of(tree.TestDeclaration):
         splits += [(test.nodes[0], split) for split in test.splits]
     for node, split in splits:
         sites, _ = scope.shape.descend(node.path)
@@ -181,7 +181,7 @@ def _permitted_cells(unit: SiteBuilder, bans: list[tree.Constraint], scope: Scop
         permitted |= absent(unit, unit)
     for part in unit.parts:
         if part.is_unit and part.graph:
-            permitted &= part.table.convey(part.graph.whole, unit.table)
+            permitted &= part.table.map_cells(part.graph.whole, unit.table)
     return permitted
 
 
@@ -222,7 +222,7 @@ def _narrow_parts(unit: SiteBuilder, constraints: _Constraints, scope: Scope) ->
     for part in unit.parts:
         assert part.graph
         if part.is_unit:
-            possible = part.graph.whole & unit.table.convey(permitted, part.table)
+            possible = part.graph.whole & unit.table.map_cells(permitted, part.table)
             part.graph = part.graph.restricted(possible)
         else:
             unused = [block for block in part.blocks if not where(part, block, unit) & permitted]

@@ -22,7 +22,9 @@ def check_alphabets(scope: Scope) -> dict[str, Alphabet]:
     """Return the declared alphabets and that of the `phone` lines, sorted by name."""
     report = scope.report
     alphabets = {OWN_ALPHABET: _alphabet_of_phone_lines(scope.inventory)}
-    declared = {alphabet.name.text: alphabet for alphabet in scope.declarations.of(tree.Alphabet)}
+    declared = {
+        alphabet.name.text: alphabet for alphabet in scope.declarations.of(tree.AlphabetDeclaration)
+    }
     if clash := declared.pop(OWN_ALPHABET, None):
         message = f"`{OWN_ALPHABET}` is already the name of the spelling in the `phone` lines"
         report.error("bad-name", clash.name.span, message)
@@ -47,10 +49,10 @@ def check_alphabets(scope: Scope) -> dict[str, Alphabet]:
 
 
 def _unchecked_chain(
-    name: str, declared: Mapping[str, tree.Alphabet], checked: Mapping[str, Alphabet]
-) -> dict[str, tree.Alphabet]:
+    name: str, declared: Mapping[str, tree.AlphabetDeclaration], checked: Mapping[str, Alphabet]
+) -> dict[str, tree.AlphabetDeclaration]:
     """An alphabet, its base, the base of that and so on, until one is checked or comes again."""
-    chain: dict[str, tree.Alphabet] = {}
+    chain: dict[str, tree.AlphabetDeclaration] = {}
     while name in declared and name not in checked and name not in chain:
         declaration = declared[name]
         chain[name] = declaration
@@ -82,7 +84,7 @@ class _AlphabetBuilder:
         self._meaning_spans: dict[str | String, Span] = {}
         self._form_spans: dict[object, Span] = {}
 
-    def build(self, declaration: tree.Alphabet, base: Alphabet | None) -> Alphabet:
+    def build(self, declaration: tree.AlphabetDeclaration, base: Alphabet | None) -> Alphabet:
         """Return the alphabet of a declaration, whose lines take precedence over its base."""
         for line in declaration.spellings:
             self._add_line(line)

@@ -5,7 +5,7 @@ from functools import partial
 
 from sylkdsl.compiler.algebra import Strings
 from sylkdsl.compiler.gathering import Declarations
-from sylkdsl.compiler.network.graph import Drafted, Graph
+from sylkdsl.compiler.network.graph import DraftRefinement, Graph
 from sylkdsl.compiler.phonology.inventory import check_distinct
 from sylkdsl.compiler.phonology.shape import SiteBuilder, SiteTree
 from sylkdsl.compiler.report import Report, strings_listed
@@ -89,10 +89,10 @@ def fill_prosodies(scope: Scope) -> None:
             arc = "".join(member) or "empty"
             arcs[arc] = 1 << at
             scope.arc_holders.setdefault(arc, {})[plane] = None
-        graph.add(graph.whole, "value", Drafted(arcs, "plain", prosody.name.span))
+        graph.add(graph.whole, "value", DraftRefinement(arcs, "plain", prosody.name.span))
 
 
-def strings_so_far(
+def derivation_bases(
     declarations: Declarations,
     shape: SiteTree,
     report: Report,

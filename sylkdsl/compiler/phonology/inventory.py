@@ -5,7 +5,7 @@ from collections.abc import Callable, Iterable
 from attrs import evolve
 
 from sylkdsl.compiler.algebra import Strings
-from sylkdsl.compiler.gathering import Declarations, verify_plain
+from sylkdsl.compiler.gathering import Declarations, verify_name
 from sylkdsl.compiler.phonology.sounds import check_phone, check_values
 from sylkdsl.compiler.report import Report, strings_listed
 from sylkdsl.spec.inventory import Inventory, Phone
@@ -61,7 +61,7 @@ def _check_sounds(declarations: Declarations, report: Report) -> tuple[Inventory
     phones = {}
     pauses: dict[str, list[str]] = {"silence": [], "noise": []}
     spans = {}
-    for sound in declarations.of(tree.Sound):
+    for sound in declarations.of(tree.PhoneDeclaration):
         if not verify_label(sound.name, report):
             continue
         name = sound.name.text
@@ -99,7 +99,7 @@ def check_distinct(values: Iterable[tree.Word], report: Report) -> tuple[str, ..
     """Return the words in order. Any that repeats or cannot be a name is reported and left out."""
     spans: dict[str, Span] = {}
     for value in values:
-        if not verify_plain(value, report):
+        if not verify_name(value, report):
             continue
         if value.text in spans:
             report.duplicate(f"`{value.text}`", value.span, spans[value.text])
@@ -115,7 +115,7 @@ def verify_label(word: tree.Word, report: Report) -> bool:
     hint = "" if word.text else "An empty label is always read as a pause."
     message = "a label cannot be empty, or hold a space or an invisible character"
     report.error("bad-name", word.span, message, hint)
-    report.unsettled.add(word.text)
+    report.failed_names.add(word.text)
     return False
 
 
@@ -127,11 +127,11 @@ def _check_bundle(
         return {}
     values = check_values(bundle, inventory, report)
     if values is None:
-        report.doubtful.update(phones)
+        report.failed_phones.update(phones)
         return {}
     for word, (feature, value, negated) in zip(bundle.values, values, strict=True):
         if negated:
-            report.doubtful.update(phones)
+            report.failed_phones.update(phones)
             message = f"a phone cannot be declared as not `{value}`"
             report.error("bad-declaration", word.span, message, f"Say which `{feature}` it has.")
     return {feature: value for feature, value, _ in values}

@@ -11,12 +11,12 @@ from functools import cached_property
 from attrs import Factory, define
 
 from sylkdsl.compiler.algebra import MemberMatcher
-from sylkdsl.compiler.gathering import Declarations, verify_plain
+from sylkdsl.compiler.gathering import Declarations, verify_name
 from sylkdsl.compiler.network.graph import Graph
 from sylkdsl.compiler.report import Report
 from sylkdsl.spec.combinations import CombinationTable
 from sylkdsl.spec.inventory import String
-from sylkdsl.spec.network import DEEPEST_UNIT, UNNAMED_TOP
+from sylkdsl.spec.network import MAX_UNIT_DEPTH, UNNAMED_TOP
 from sylkdsl.support import bits
 from sylkdsl.support.diagnostics import respellings
 from sylkdsl.syntax import tree
@@ -155,7 +155,7 @@ class SiteTree:
 
     def _units_and_constituents(self) -> list[tree.Declaration]:
         constituents = self._declarations.of(tree.Definition, "constituent")
-        return [*self._declarations.of(tree.Unit), *constituents]
+        return [*self._declarations.of(tree.UnitDeclaration), *constituents]
 
     def _report_unknown_kind(self, word: tree.Word) -> None:
         kinds = [_name_of(declaration) for declaration in self._units_and_constituents()]
@@ -164,9 +164,13 @@ class SiteTree:
     def _place_units_and_constituents(self) -> None:
         """One unit that holds everything becomes the top. Otherwise the top stays unnamed."""
         declared = self._units_and_constituents()
-        held = {slot.kind.text for unit in self._declarations.of(tree.Unit) for slot in unit.slots}
+        held = {
+            slot.kind.text
+            for unit in self._declarations.of(tree.UnitDeclaration)
+            for slot in unit.slots
+        }
         roots = [declaration for declaration in declared if _name_of(declaration) not in held]
-        if len(roots) == 1 and isinstance(roots[0], tree.Unit):
+        if len(roots) == 1 and isinstance(roots[0], tree.UnitDeclaration):
             if site := self._place(roots[0].name, roots[0], parent=None):
                 self.top = site
         else:
@@ -194,9 +198,9 @@ class SiteTree:
             self._report.error("cycle", slot.span, f"a unit is part of itself: {cycle}")
             return None
         self._site_count += 1
-        if self._site_count > MAX_SITES or len(kinds_above) > DEEPEST_UNIT:
+        if self._site_count > MAX_SITES or len(kinds_above) > MAX_UNIT_DEPTH:
             if not self._report.lost_file:
-                message = f"the limits are {MAX_SITES:,} parts, in units {DEEPEST_UNIT} deep"
+                message = f"the limits are {MAX_SITES:,} parts, in units {MAX_UNIT_DEPTH} deep"
                 self._report.error("limit", slot.span, message)
             self._report.lost_file = True
             return None
@@ -204,11 +208,11 @@ class SiteTree:
             self._by_word[word].append(site)
         if parent:
             parent.parts.append(site)
-        if isinstance(declaration, tree.Unit):
+        if isinstance(declaration, tree.UnitDeclaration):
             self._place_parts(site, declaration)
         return site
 
-    def _place_parts(self, unit: SiteBuilder, declaration: tree.Unit) -> None:
+    def _place_parts(self, unit: SiteBuilder, declaration: tree.UnitDeclaration) -> None:
         first_slots: dict[str, tree.Slot] = {}
         for slot in declaration.slots:
             first = first_slots.setdefault(slot.name.text, slot)
@@ -217,7 +221,7 @@ class SiteTree:
             if kind:
                 part = self._place(slot.name, kind, unit, optional=slot.optional)
             if part is None:
-                self._report.unsettled.add(slot.name.text)
+                self._report.failed_names.add(slot.name.text)
                 self._report.incomplete = True
 
     def _check_slot(self, slot: tree.Slot, first: tree.Slot) -> tree.Declaration | None:
@@ -242,7 +246,7 @@ class SiteTree:
             else:
                 hint = "Leave it out: `on` has already given it a place."
             report.error("wrong-kind", slot.kind.span, message, hint)
-        elif verify_plain(name, report):
+        elif verify_name(name, report):
             return kind
         return None
 
@@ -251,7 +255,7 @@ class SiteTree:
         bearers = [site for site in self.find(prosody.bearer.text) if not site.is_prosody]
         if not bearers:
             self._report_unknown_kind(prosody.bearer)
-            self._report.unsettled.add(prosody.name.text)
+            self._report.failed_names.add(prosody.name.text)
         bearers_by_unit = {}
         for bearer in bearers:
             unit = bearer if bearer.is_unit else bearer.parent

@@ -23,7 +23,7 @@ def check_phone(word: tree.Word, inventory: Inventory, report: Report) -> str | 
     name = inventory.aliases.get(word.text, word.text)
     if name in inventory.phones or name in inventory.pauses:
         return name
-    if name in report.unsettled or report.lost_file:
+    if name in report.failed_names or report.lost_file:
         return None
     if twin := look_alike(name, inventory.sounds):
         alias = f"alias {twin} = {name}"

@@ -40,7 +40,7 @@ _EXAMPLES = frozendict(
 """Every kind of field but the name of a plane, with the hint for a wrong call."""
 
 
-class _Arguments(NamedTuple):
+class _FieldArguments(NamedTuple):
     """The arguments of a field's call."""
 
     unnamed: list[_ArgumentValue]
@@ -90,17 +90,17 @@ def plain_word(value: _ArgumentValue) -> str | None:
     return text
 
 
-def _arguments_of(call: tree.Call) -> _Arguments | None:
+def _arguments_of(call: tree.Call) -> _FieldArguments | None:
     """A call's arguments, or None if a name is repeated or an unnamed one is no plain word."""
     unnamed = [argument.value for argument in call.arguments if not argument.key]
     named = {argument.key.text: argument.value for argument in call.arguments if argument.key}
     words = tuple(word for word in map(plain_word, unnamed) if word)
     if len(words) + len(named) < len(call.arguments):
         return None
-    return _Arguments(unnamed, words, named)
+    return _FieldArguments(unnamed, words, named)
 
 
-def _field_from(blank: Field, arguments: _Arguments, scope: Scope) -> Field | None:
+def _field_from(blank: Field, arguments: _FieldArguments, scope: Scope) -> Field | None:
     """Fill in a field from its arguments, or return None if they do not suit its source."""
     match blank.source:
         case "number":
@@ -119,7 +119,7 @@ def _field_from(blank: Field, arguments: _Arguments, scope: Scope) -> Field | No
             return _phone_part_or_member_field(blank, arguments, scope)
 
 
-def _number_field(blank: Field, arguments: _Arguments) -> Field | None:
+def _number_field(blank: Field, arguments: _FieldArguments) -> Field | None:
     words = arguments.words
     if not arguments.has_only() or len(words) > 1:
         return None
@@ -128,13 +128,13 @@ def _number_field(blank: Field, arguments: _Arguments) -> Field | None:
     return evolve(blank, arguments=words)
 
 
-def _choice_field(blank: Field, arguments: _Arguments) -> Field | None:
+def _choice_field(blank: Field, arguments: _FieldArguments) -> Field | None:
     if not arguments.has_only() or (blank.source == "one_of" and not arguments.words):
         return None
     return evolve(blank, kind="choice", values=tuple(dict.fromkeys(arguments.words)))
 
 
-def _position_field(blank: Field, arguments: _Arguments, scope: Scope) -> Field | None:
+def _position_field(blank: Field, arguments: _FieldArguments, scope: Scope) -> Field | None:
     spans = _counted_and_container(arguments, scope)
     if spans is None or not arguments.has_only("in", "from"):
         return None
@@ -146,7 +146,7 @@ def _position_field(blank: Field, arguments: _Arguments, scope: Scope) -> Field 
     return evolve(blank, arguments=(*spans, end))
 
 
-def _count_field(blank: Field, arguments: _Arguments, scope: Scope) -> Field | None:
+def _count_field(blank: Field, arguments: _FieldArguments, scope: Scope) -> Field | None:
     spans = _counted_and_container(arguments, scope)
     offset = arguments.offset_at()
     if spans is None or offset is None or not arguments.has_only("in", "at"):
@@ -154,21 +154,23 @@ def _count_field(blank: Field, arguments: _Arguments, scope: Scope) -> Field | N
     return evolve(blank, offset=offset, arguments=spans)
 
 
-def _is_field(blank: Field, arguments: _Arguments) -> Field | None:
+def _is_field(blank: Field, arguments: _FieldArguments) -> Field | None:
     offset = arguments.offset_at()
     if len(arguments.words) != 1 or offset is None or not arguments.has_only("at"):
         return None
     return evolve(blank, offset=offset)
 
 
-def _node_count_field(blank: Field, arguments: _Arguments, scope: Scope) -> Field | None:
+def _node_count_field(blank: Field, arguments: _FieldArguments, scope: Scope) -> Field | None:
     container = _container(arguments, scope)
     if len(arguments.words) != 1 or container is None or not arguments.has_only("in"):
         return None
     return evolve(blank, arguments=(container,))
 
 
-def _phone_part_or_member_field(blank: Field, arguments: _Arguments, scope: Scope) -> Field | None:
+def _phone_part_or_member_field(
+    blank: Field, arguments: _FieldArguments, scope: Scope
+) -> Field | None:
     """`phone(-1)`, `part` or `onset(+1)`, whose only argument is an offset."""
     offset = _offset(arguments.unnamed)
     if offset is None or not arguments.has_only():
@@ -197,7 +199,7 @@ def _with_node(field: Field, path: _ArgumentValue, scope: Scope) -> Field | None
     return evolve(field, plane=site.name, node=frozenset(site.strings(node)))
 
 
-def _counted_and_container(arguments: _Arguments, scope: Scope) -> tuple[str, str] | None:
+def _counted_and_container(arguments: _FieldArguments, scope: Scope) -> tuple[str, str] | None:
     """The two spans of a call such as `count(syllable, in: word)`."""
     container = _container(arguments, scope)
     if container is None or len(arguments.words) != 1:
@@ -206,7 +208,7 @@ def _counted_and_container(arguments: _Arguments, scope: Scope) -> tuple[str, st
     return (counted, container) if _is_span(counted, scope) else None
 
 
-def _container(arguments: _Arguments, scope: Scope) -> str | None:
+def _container(arguments: _FieldArguments, scope: Scope) -> str | None:
     word = arguments.word("in")
     return word if word and _is_span(word, scope) else None
 

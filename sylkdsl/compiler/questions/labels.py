@@ -25,16 +25,18 @@ def neighbour_field(name: str) -> Field:
 def check_labels(scope: Scope) -> dict[str, Label]:
     """Return the labels sorted by name, without those that have a mistake."""
     labels = {}
-    declared = sorted(scope.declarations.of(tree.Label), key=lambda label: label.name.text)
+    declared = sorted(
+        scope.declarations.of(tree.LabelDeclaration), key=lambda label: label.name.text
+    )
     for declaration in declared:
         if label := _check_label(declaration, scope):
             labels[label.name] = label
         else:
-            scope.report.unsettled.add(declaration.name.text)
+            scope.report.failed_names.add(declaration.name.text)
     return labels
 
 
-def _check_label(declaration: tree.Label, scope: Scope) -> Label | None:
+def _check_label(declaration: tree.LabelDeclaration, scope: Scope) -> Label | None:
     report = scope.report
     template = declaration.template
     pieces = _FIELD.split(template.text)
@@ -77,7 +79,7 @@ def _template_faults(
 
 
 def _check_options(options: tuple[tree.Argument, ...], scope: Scope) -> dict[str, str]:
-    declared = [alphabet.name.text for alphabet in scope.declarations.of(tree.Alphabet)]
+    declared = [alphabet.name.text for alphabet in scope.declarations.of(tree.AlphabetDeclaration)]
     alphabets = [OWN_ALPHABET, *declared]
     checked = {}
     for option in options:

@@ -102,7 +102,7 @@ class _QuestionSetBuilder:
             if isinstance(topic, tree.Named):
                 values = self._finder.values(field, topic.pattern) or frozenset()
                 yield QuestionClass("written", topic.name.text, values)
-            elif entry.each:
+            elif entry.per_value:
                 for value in self._finder.values(field, topic) or ():
                     yield class_of_value(field, value)
             else:

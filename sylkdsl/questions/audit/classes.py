@@ -8,7 +8,7 @@ from collections import defaultdict
 from collections.abc import Collection, Iterable, Iterator, Mapping
 
 from sylkdsl.questions.audit.findings import Finding, finding
-from sylkdsl.questions.audit.interpretation import Asked, Interpretation, topic
+from sylkdsl.questions.audit.interpretation import Interpretation, InterpretedQuestion, topic
 from sylkdsl.questions.natural import NaturalClasses, class_terms, feature_terms
 from sylkdsl.spec.alphabet import Alphabet, Reading
 from sylkdsl.spec.spec import Spec
@@ -16,7 +16,7 @@ from sylkdsl.support.wording import in_prose, suggestion
 
 type _NameWords = frozenset[str]
 """The words of a class's name. A negated one starts with `!`, so `Unvoiced` is `!voic`."""
-type _NamedClasses = Mapping[_NameWords, Asked]
+type _NamedClasses = Mapping[_NameWords, InterpretedQuestion]
 """The questions about two phones or more, each at its first position, by the words of its name."""
 
 _WORD = re.compile(r"(?:(?:non|not?|negative|positive|minus|plus)[-_])?[^-_]+")
@@ -58,11 +58,11 @@ def _differences(lacked: Collection[str], added: Collection[str], adding_verb: s
 
 
 def _duplicate_sets(interpretation: Interpretation) -> Iterator[Finding]:
-    first_asking: dict[object, Asked] = {}
+    first_asking: dict[object, InterpretedQuestion] = {}
     for asked in interpretation.asked:
         if not asked.values:
             continue
-        meaning = (asked.home, asked.form or asked.values)
+        meaning = (asked.fields, asked.form or asked.values)
         first = first_asking.setdefault(meaning, asked)
         if first is not asked:
             message = f"it asks the same as `{first.written.name}` on line {first.written.line}"
@@ -71,26 +71,32 @@ def _duplicate_sets(interpretation: Interpretation) -> Iterator[Finding]:
 
 def _position_mismatches(interpretation: Interpretation) -> Iterator[Finding]:
     """`L-Nasal` and `R-Nasal` should hold the same phones."""
-    by_topic: dict[str, list[Asked]] = defaultdict(list)
+    by_topic: dict[str, list[InterpretedQuestion]] = defaultdict(list)
     for asked in interpretation.about_phones():
         by_topic[topic(asked.written.name)].append(asked)
     for namesakes in by_topic.values():
-        positions = {asked.home for asked in namesakes}
+        positions = {asked.fields for asked in namesakes}
         if len(positions) < len(namesakes):
             continue  # a name that stands twice at one position is another fault
-        sets = [asked.set for asked in namesakes]
-        usual = max(namesakes, key=lambda asked: (sets.count(asked.set), len(asked.set)))
+        sets = [asked.first_values for asked in namesakes]
+        usual = max(
+            namesakes, key=lambda asked: (sets.count(asked.first_values), len(asked.first_values))
+        )
         for asked in namesakes:
-            if asked.set != usual.set:
-                differences = _differences(usual.set - asked.set, asked.set - usual.set, "adds")
+            if asked.first_values != usual.first_values:
+                differences = _differences(
+                    usual.first_values - asked.first_values,
+                    asked.first_values - usual.first_values,
+                    "adds",
+                )
                 message = f"unlike `{usual.written.name}`, it {differences}"
                 yield finding("position-mismatch", asked.written, message)
 
 
 def _named_classes(interpretation: Interpretation) -> _NamedClasses:
-    classes: dict[_NameWords, Asked] = {}
+    classes: dict[_NameWords, InterpretedQuestion] = {}
     for asked in interpretation.about_phones():
-        if len(asked.set) > 1:
+        if len(asked.first_values) > 1:
             classes.setdefault(_name_words(asked.written.name), asked)
     return classes
 
@@ -117,7 +123,7 @@ def _contradictions(classes: _NamedClasses) -> Iterator[Finding]:
             if not word.startswith("!"):
                 continue
             positive = classes.get(_with_opposite(words, word))
-            if positive and (both := negative.set & positive.set):
+            if positive and (both := negative.first_values & positive.first_values):
                 verb = "is" if len(both) == 1 else "are"
                 names = f"`{positive.written.name}` and `{negative.written.name}`"
                 message = f"{_listed(both)} {verb} in both {names}"
@@ -133,8 +139,8 @@ def _stray_members(classes: _NamedClasses) -> Iterator[Finding]:
             wider = classes.get(words - {word})
             if not wider:
                 continue
-            strays = asked.set - wider.set
-            if 0 < len(strays) <= _MAX_SHARE_OF_EXCEPTIONS * len(asked.set):
+            strays = asked.first_values - wider.first_values
+            if 0 < len(strays) <= _MAX_SHARE_OF_EXCEPTIONS * len(asked.first_values):
                 message = f"it holds {_listed(strays)}, which `{wider.written.name}` does not"
                 yield finding("stray-member", asked.written, message)
 
@@ -157,13 +163,13 @@ def _incomplete_classes(classes: _NamedClasses) -> Iterator[Finding]:
             opposite = classes.get(_with_opposite(base | {qualifier}, qualifier))
             if not opposite:
                 continue
-            base_phones = classes[base].set
-            in_neither = base_phones - asked.set - opposite.set
-            holders: dict[str, Asked] = {}
+            base_phones = classes[base].first_values
+            in_neither = base_phones - asked.first_values - opposite.first_values
+            holders: dict[str, InterpretedQuestion] = {}
             for other_base in bases:
-                if classes[other_base].set < base_phones:
+                if classes[other_base].first_values < base_phones:
                     narrower = classes[other_base | {qualifier}]
-                    holders |= dict.fromkeys(sorted(narrower.set & in_neither), narrower)
+                    holders |= dict.fromkeys(sorted(narrower.first_values & in_neither), narrower)
             if holders:
                 holder = next(iter(holders.values()))
                 message = f"it lacks {_listed(holders)}, which `{holder.written.name}` holds"
@@ -175,7 +181,7 @@ def _unseparated_phones(interpretation: Interpretation) -> Iterator[Finding]:
     questions = interpretation.about_phones()
     if not questions:
         return
-    sets = [asked.set for asked in questions]
+    sets = [asked.first_values for asked in questions]
     phones_by_answers = defaultdict(list)
     for phone in sorted(interpretation.phones):
         answered_yes = tuple(number for number, phones in enumerate(sets) if phone in phones)
@@ -197,7 +203,7 @@ def audit_against_spec(
     readings = {label: alphabet.read([label]) for label in sorted(interpretation.phones)}
     unreported = {label for label, reading in readings.items() if reading.unknown}
     for asked in interpretation.about_phones():
-        for label in sorted(unreported & asked.set):
+        for label in sorted(unreported & asked.first_values):
             unreported.remove(label)
             hint = suggestion(label, sorted(alphabet.labels))
             message = f"the alphabet `{alphabet.name}` has no `{label}`. {hint}".strip(". ")
@@ -221,7 +227,7 @@ def _near_natural(
     terms = feature_terms(spec.inventory) | class_terms(spec)
     natural = NaturalClasses(terms, label_of.keys() & spec.inventory.phones, _MAX_NATURAL_TERMS)
     for asked in _named_classes(interpretation).values():
-        labels = asked.set
+        labels = asked.first_values
         phones = [phone for phone, label in label_of.items() if label in labels]
         nearest = natural.nearest(phones)
         missing = [label_of[phone] for phone in nearest.missing]

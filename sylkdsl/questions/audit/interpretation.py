@@ -7,7 +7,7 @@ from functools import cache
 from itertools import product
 from typing import NamedTuple
 
-from sylkdsl.questions.audit.layout import LabelLayout, Placement, known_layouts
+from sylkdsl.questions.audit.layout import LabelLayout, PatternMatch, known_layouts
 from sylkdsl.questions.dialects import (
     ANY,
     CAPTURES,
@@ -39,11 +39,11 @@ _VOTE_FOR_WRONG_FORM = 0.1
 _SHARE_FOR_PART_OF_A_VALUE = 0.5
 
 
-class Asked(NamedTuple):
+class InterpretedQuestion(NamedTuple):
     """A question, with what it was found to ask."""
 
     written: WrittenQuestion
-    home: FieldIndices
+    fields: FieldIndices
     """The fields that it was meant for. Empty if no pattern of it can match."""
     values: frozenset[tuple[str, ...]]
     """Each combination of those fields' values that answers yes."""
@@ -51,7 +51,7 @@ class Asked(NamedTuple):
     """For a `CQS`, the kind of number."""
 
     @property
-    def set(self) -> frozenset[str]:
+    def first_values(self) -> frozenset[str]:
         """The values of its first field that can answer yes."""
         return frozenset(value for value, *_ in self.values)
 
@@ -81,15 +81,17 @@ class Interpretation:
         self.phones = self._known_phones()
         """The values of all the fields of phones."""
         self.asked = [
-            Asked(question, target, self._yes_values(placements), _number_form(question))
+            InterpretedQuestion(
+                question, target, self._yes_values(placements), _number_form(question)
+            )
             for question, target, placements in zip(questions, targets, on_target, strict=True)
         ]
         """One for each question, in the file's order."""
 
-    def _placements_of(self, question: WrittenQuestion) -> list[Placement]:
+    def _placements_of(self, question: WrittenQuestion) -> list[PatternMatch]:
         return [placement for glob in globs(question, None) for placement in self.placements(glob)]
 
-    def _target_fields(self, all_placements: Sequence[list[Placement]]) -> list[FieldIndices]:
+    def _target_fields(self, all_placements: Sequence[list[PatternMatch]]) -> list[FieldIndices]:
         """Where each question fits best; and in a tie, where the nearest certain question is."""
         all_candidates = [self._best_fields(placements) for placements in all_placements]
         certain: dict[FieldIndices, list[int]] = defaultdict(list)
@@ -110,7 +112,7 @@ class Interpretation:
                 targets.append(candidates[distances.index(min(distances))])
         return targets
 
-    def _best_fields(self, placements: list[Placement]) -> list[FieldIndices]:
+    def _best_fields(self, placements: list[PatternMatch]) -> list[FieldIndices]:
         """The fields with the most votes from one question's placements, and any that tie."""
         if not placements:
             return [()]
@@ -134,7 +136,9 @@ class Interpretation:
         vote = 1 if has_right_form or bare in self.layout.seen[field] else _VOTE_FOR_WRONG_FORM
         return vote * _SHARE_FOR_PART_OF_A_VALUE if STAR in value else vote
 
-    def _known_values(self, on_target: Sequence[list[Placement]], sampled: bool) -> list[set[str]]:
+    def _known_values(
+        self, on_target: Sequence[list[PatternMatch]], sampled: bool
+    ) -> list[set[str]]:
         known = [set(values) for values in self.layout.seen]
         if not sampled:
             for field in self.layout.offsets:
@@ -156,7 +160,7 @@ class Interpretation:
                 phones |= self.known[field] - {self.layout.undefined}
         return phones
 
-    def _yes_values(self, placements: list[Placement]) -> frozenset[tuple[str, ...]]:
+    def _yes_values(self, placements: list[PatternMatch]) -> frozenset[tuple[str, ...]]:
         combinations: set[tuple[str, ...]] = set()
         for placement in placements:
             choices = [self._matching_values(field, value) for field, value in placement]
@@ -188,12 +192,12 @@ class Interpretation:
                 return fields_of(placement)[0], values[0][0]
         return None
 
-    def about_phones(self) -> list[Asked]:
+    def about_phones(self) -> list[InterpretedQuestion]:
         """The questions about just one field, which is a field of phones."""
         return [
             asked
             for asked in self.asked
-            if len(asked.home) == 1 and asked.home[0] in self.layout.offsets
+            if len(asked.fields) == 1 and asked.fields[0] in self.layout.offsets
         ]
 
 
@@ -204,7 +208,7 @@ def _number_form(question: WrittenQuestion) -> str | None:
     return next((CAPTURES[character] for character in glob if character in CAPTURES), None)
 
 
-def fields_of(placement: Placement) -> FieldIndices:
+def fields_of(placement: PatternMatch) -> FieldIndices:
     """The fields whose values a placement looks at."""
     return tuple(field for field, _ in placement)
 

@@ -21,7 +21,7 @@ from sylkdsl.questions.dialects import ANY, STAR, has_capture
 from sylkdsl.spec.questions import RUNS
 from sylkdsl.support.errors import SylkError
 
-type Placement = tuple[tuple[int, str], ...]
+type PatternMatch = tuple[tuple[int, str], ...]
 """One way for a pattern to match: the index of each field, with a glob for its value."""
 
 _DELIMITER = re.compile(rf"/[A-Z]+:|(?!(?<=\d)/\d)[{re.escape(string.punctuation)}]")
@@ -105,7 +105,7 @@ class LabelLayout:
             for field, values in enumerate(self.seen)
         ]
 
-    def placements(self, glob: str) -> list[Placement]:
+    def placements(self, glob: str) -> list[PatternMatch]:
         """The ways in which a glob can match a label, from left to right.
 
         Samples show only some values. So if no field is known to hold values like the glob's, any
@@ -115,13 +115,13 @@ class LabelLayout:
         placements = self._first_placements(pieces, loose=False)
         return placements or self._first_placements(pieces, loose=True)
 
-    def _first_placements(self, pieces: list[str], loose: bool) -> list[Placement]:
+    def _first_placements(self, pieces: list[str], loose: bool) -> list[PatternMatch]:
         placements = self._place_pieces(pieces, 0, 0, loose)
         return list(dict.fromkeys(islice(placements, _MAX_PLACEMENTS)))
 
     def _place_pieces(
         self, pieces: list[str], number: int, first_field: int, loose: bool
-    ) -> Iterator[Placement]:
+    ) -> Iterator[PatternMatch]:
         """Place a piece of a glob and those after it, starting no earlier than some field."""
         if number == len(pieces):
             yield ()
@@ -155,7 +155,7 @@ class LabelLayout:
 
     def _place_values(
         self, text: str, field: int, at_end: bool, loose: bool
-    ) -> Iterator[tuple[Placement, int]]:
+    ) -> Iterator[tuple[PatternMatch, int]]:
         """Place text that starts with a field's value, and give the field where each way ends.
 
         With `at_end`, the text must reach the end of the label.

@@ -5,7 +5,7 @@ from collections import Counter
 from collections.abc import Iterator, Sequence
 
 from sylkdsl.questions.audit.findings import Finding, finding
-from sylkdsl.questions.audit.interpretation import Asked, Interpretation, fields_of
+from sylkdsl.questions.audit.interpretation import Interpretation, InterpretedQuestion, fields_of
 from sylkdsl.questions.dialects import (
     ANY,
     REGEX_DIALECTS,
@@ -38,7 +38,7 @@ def audit_patterns(interpretation: Interpretation) -> Iterator[Finding]:
 
 
 def _never_matching(
-    interpretation: Interpretation, asked: Asked, texts: dict[str, str]
+    interpretation: Interpretation, asked: InterpretedQuestion, texts: dict[str, str]
 ) -> Iterator[Finding]:
     """`texts` holds the question's patterns as written, by their globs."""
     question = asked.written
@@ -54,18 +54,18 @@ def _never_matching(
 
 
 def _wrong_fields(
-    interpretation: Interpretation, asked: Asked, texts: dict[str, str]
+    interpretation: Interpretation, asked: InterpretedQuestion, texts: dict[str, str]
 ) -> Iterator[Finding]:
     """The first pattern that matches in another field; or else each tool that makes one do so."""
-    if not asked.home:
+    if not asked.fields:
         return
     question = asked.written
     layout = interpretation.layout
-    target = in_prose([layout.names[field] for field in asked.home])
+    target = in_prose([layout.names[field] for field in asked.fields])
     for glob, text in texts.items():
-        if stray := interpretation.stray_match(glob, asked.home):
+        if stray := interpretation.stray_match(glob, asked.fields):
             field, value = stray
-            matches_target = asked.home in map(fields_of, interpretation.placements(glob))
+            matches_target = asked.fields in map(fields_of, interpretation.placements(glob))
             verb = "also matches" if matches_target else "matches"
             matched = f"the phone `{value}`" if field in layout.offsets else f"`{value}`"
             message = (
@@ -77,7 +77,7 @@ def _wrong_fields(
         return
     # The tools take the first number that fits, and differ in where a pattern is anchored.
     for dialect in REGEX_DIALECTS:
-        if stray := interpretation.stray_match(globs(question, dialect)[0], asked.home):
+        if stray := interpretation.stray_match(globs(question, dialect)[0], asked.fields):
             field, _ = stray
             message = (
                 f"{dialect} reads the first match of `{question.patterns[0]}`: "

@@ -3,7 +3,7 @@
 from typing import NamedTuple
 
 from sylkdsl.questions.symbols import Renaming
-from sylkdsl.support.files import lines
+from sylkdsl.support.files import joined_lines
 from sylkdsl.support.wording import in_prose
 
 
@@ -19,6 +19,6 @@ class Export(NamedTuple):
         """If any label was renamed, add a file of the old and new names, and a note about it."""
         if symbols.renamed:
             pairs = sorted(symbols.renamed.items())
-            self.files[file] = lines([f"{old} {new}" for old, new in pairs])
+            self.files[file] = joined_lines([f"{old} {new}" for old, new in pairs])
             changes = in_prose([f"{old} as {new}" for old, new in pairs], most=4)
             self.notes.append(f"your labels must spell {changes}; see {file}")

@@ -25,7 +25,7 @@ from sylkdsl.questions.toolkits.htk_tying import (
 from sylkdsl.spec.alphabet import Alphabet
 from sylkdsl.spec.questions import RUNS, QuestionSet
 from sylkdsl.spec.spec import Spec
-from sylkdsl.support.files import lines
+from sylkdsl.support.files import joined_lines
 from sylkdsl.support.wording import counted, in_prose, unique_names
 
 MAX_LISTED_MODELS = 1_000_000
@@ -53,7 +53,7 @@ class ProvedQuestions(NamedTuple):
     """Empty unless the dialect is `merlin`."""
 
 
-def htk(spec: Spec, alphabet: Alphabet) -> Export:
+def export_htk(spec: Spec, alphabet: Alphabet) -> Export:
     """For each question set, a script that ties states, and the files that add unseen contexts.
 
     The script holds only `QS` lines if HHEd could not find the label's centre phone.
@@ -65,28 +65,28 @@ def htk(spec: Spec, alphabet: Alphabet) -> Export:
         if templates := centre_templates(questions.label):
             script = tying_script(script, templates, proved.symbols)
             _add_model_list(export, questions, proved.symbols)
-        export.files[f"{name}.hed"] = lines(script)
+        export.files[f"{name}.hed"] = joined_lines(script)
         export.list_renamed(proved.symbols, f"{name}.renamed.txt")
     return export
 
 
-def hts(spec: Spec, alphabet: Alphabet) -> Export:
+def export_hts(spec: Spec, alphabet: Alphabet) -> Export:
     """For each question set, a file of `QS` lines."""
     export = Export({}, [])
     for name, questions in spec.question_sets.items():
         proved = prove_patterns(spec, alphabet, questions, "hts")
-        export.files[f"{name}.hed"] = lines(_hhed_lines(proved.binary, "hts", export))
+        export.files[f"{name}.hed"] = joined_lines(_hhed_lines(proved.binary, "hts", export))
         export.list_renamed(proved.symbols, f"{name}.renamed.txt")
     return export
 
 
-def merlin(spec: Spec, alphabet: Alphabet) -> Export:
+def export_merlin(spec: Spec, alphabet: Alphabet) -> Export:
     """For each question set, a file of `QS` lines and then `CQS` lines."""
     export = Export({}, [])
     merlin_runs = [RUNS[form] for form in MERLIN_FORMS]
     for name, questions in spec.question_sets.items():
         proved = prove_patterns(spec, alphabet, questions, "merlin")
-        export.files[f"{name}.hed"] = lines(_merlin_lines(proved))
+        export.files[f"{name}.hed"] = joined_lines(_merlin_lines(proved))
         export.list_renamed(proved.symbols, f"{name}.renamed.txt")
         unreadable = [
             field.name
@@ -183,7 +183,7 @@ def _hhed_lines(questions: Iterable[PatternQuestion], dialect: str, export: Expo
     divided_names = []
     for question in questions:
         name = hhed_name(question.name)
-        parts = list(within(question.patterns, PATTERN_BYTES[dialect]))
+        parts = list(split_by_bytes(question.patterns, PATTERN_BYTES[dialect]))
         if len(parts) == 1:
             fitting.append(PatternQuestion(name, parts[0]))
             continue
@@ -217,7 +217,7 @@ def hhed_name(name: str) -> str:
     return name
 
 
-def within(patterns: list[str], most_bytes: int) -> Iterator[list[str]]:
+def split_by_bytes(patterns: list[str], max_bytes: int) -> Iterator[list[str]]:
     """The patterns in order, divided into lists that HHEd stores in at most so many bytes.
 
     There is always one list at least. A pattern that is too long by itself stands alone.
@@ -225,7 +225,7 @@ def within(patterns: list[str], most_bytes: int) -> Iterator[list[str]]:
     start = 0
     used = 0
     for index, size in enumerate(map(_stored_bytes, patterns)):
-        if used + size > most_bytes and index > start:
+        if used + size > max_bytes and index > start:
             yield patterns[start:index]
             start = index
             used = 0
@@ -253,6 +253,6 @@ def _add_model_list(export: Export, questions: QuestionSet, symbols: Symbols) ->
         for delimiter, phones in zip(label.delimiters, choices, strict=False)
     ]
     models = map("".join, product(*columns, label.delimiters[-1:]))
-    export.files[f"{questions.name}.list"] = lines([*symbols.of(inventory.pauses), *models])
+    export.files[f"{questions.name}.list"] = joined_lines([*symbols.of(inventory.pauses), *models])
     script = ["LT trees", f'AU "{questions.name}.list"', "CO fulltiedlist"]
-    export.files[f"{questions.name}.unseen"] = lines(script)
+    export.files[f"{questions.name}.unseen"] = joined_lines(script)

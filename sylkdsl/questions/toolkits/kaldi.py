@@ -7,7 +7,7 @@ from sylkdsl.questions.toolkits.export import Export
 from sylkdsl.questions.toolkits.phone_sets import phone_questions
 from sylkdsl.spec.alphabet import Alphabet
 from sylkdsl.spec.spec import Spec
-from sylkdsl.support.files import lines
+from sylkdsl.support.files import joined_lines
 from sylkdsl.support.word_positions import split_position
 
 # The numbers of Kaldi's usual topology. Training estimates the probabilities again.
@@ -21,26 +21,26 @@ type _Transitions = dict[int, float]
 """From one state, the probability of moving to each other."""
 
 
-def kaldi(spec: Spec, alphabet: Alphabet) -> Export:
+def export_kaldi(spec: Spec, alphabet: Alphabet) -> Export:
     """The files for `compile-questions` and `build-tree`, with phones by name and by number."""
     symbols = Symbols(spec, alphabet, kaldi_label)
     export = Export({}, [])
-    ids = {label: str(number) for number, label in enumerate(symbols.everything, 1)}
+    ids = {label: str(number) for number, label in enumerate(symbols.all_labels, 1)}
     phone_sets = _question_sets(symbols, export)
     roots = symbols.roots()
 
     table = [f"{label} {number}" for label, number in ids.items()]
-    export.files["phones.txt"] = lines([f"{_EPSILON} 0", *table])
+    export.files["phones.txt"] = joined_lines([f"{_EPSILON} 0", *table])
     for suffix, spell in (("txt", str), ("int", ids.__getitem__)):
         root_rows = _rows(roots, spell)
-        export.files[f"sets.{suffix}"] = lines(root_rows)
-        export.files[f"roots.{suffix}"] = lines([f"shared split {row}" for row in root_rows])
-        export.files[f"extra_questions.{suffix}"] = lines(_rows(phone_sets, spell))
+        export.files[f"sets.{suffix}"] = joined_lines(root_rows)
+        export.files[f"roots.{suffix}"] = joined_lines([f"shared split {row}" for row in root_rows])
+        export.files[f"extra_questions.{suffix}"] = joined_lines(_rows(phone_sets, spell))
     export.files["questions.int"] = export.files["extra_questions.int"]
 
     pause_ids = [ids[label] for label in symbols.of(spec.inventory.pauses)]
     speech_ids = [ids[label] for label in symbols.of(spec.inventory.phones)]
-    export.files["context_indep.csl"] = lines([":".join(pause_ids)])
+    export.files["context_indep.csl"] = joined_lines([":".join(pause_ids)])
     export.files["topo"] = _topology(speech_ids, pause_ids)
     export.list_renamed(symbols, "renamed.txt")
     return export
@@ -66,7 +66,7 @@ def _question_sets(symbols: Symbols, export: Export) -> list[tuple[str, ...]]:
     phone_sets = list(dict.fromkeys(question.labels for question in questions))
     # compile-questions expects every phone of the topology in some set.
     covered = {label for labels in phone_sets for label in labels}
-    uncovered = [label for label in symbols.everything if label not in covered]
+    uncovered = [label for label in symbols.all_labels if label not in covered]
     if uncovered:
         phone_sets.append(tuple(dict.fromkeys(uncovered)))
     return phone_sets
@@ -84,7 +84,7 @@ def _topology(speech_ids: list[str], pause_ids: list[str]) -> str:
     if pause_ids:
         rows += _topology_entry(pause_ids, _silence_states())
     rows.append("</Topology>")
-    return lines(rows)
+    return joined_lines(rows)
 
 
 def _left_to_right(state: int) -> _Transitions:

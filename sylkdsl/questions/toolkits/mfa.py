@@ -10,18 +10,18 @@ from sylkdsl.questions.toolkits.export import Export
 from sylkdsl.spec.alphabet import Alphabet
 from sylkdsl.spec.spec import Spec
 from sylkdsl.support.errors import SylkError
-from sylkdsl.support.files import lines
+from sylkdsl.support.files import joined_lines
 from sylkdsl.support.wording import normalise
 
 
-def mfa(spec: Spec, alphabet: Alphabet) -> Export:
+def export_mfa(spec: Spec, alphabet: Alphabet) -> Export:
     """A group for each tree root that holds no pause. MFA takes no questions."""
     symbols = Symbols(spec, alphabet, str)
     pauses = set(symbols.of(spec.inventory.pauses))
     groups = [root for root in symbols.roots() if pauses.isdisjoint(root)]
     # JSON is YAML with every phone in quotes, so that `no`, `2` and `~` stay text.
     rows = [f"- {json.dumps(group, ensure_ascii=False)}" for group in groups]
-    return Export({"phone_groups.yaml": lines(rows or ["[]"])}, [])
+    return Export({"phone_groups.yaml": joined_lines(rows or ["[]"])}, [])
 
 
 def read_mfa(text: str, path: Path) -> list[list[str]]:

@@ -11,7 +11,7 @@ from sylkdsl.questions.toolkits.phone_sets import PhoneSetQuestion, phone_questi
 from sylkdsl.spec.alphabet import Alphabet
 from sylkdsl.spec.spec import Spec
 from sylkdsl.support.errors import Note, SylkError
-from sylkdsl.support.files import lines
+from sylkdsl.support.files import joined_lines
 from sylkdsl.support.word_positions import POSITIONS
 from sylkdsl.support.wording import normalise, unique_names
 
@@ -23,14 +23,14 @@ _SIDE_SUFFIXES = frozendict({-1: "_L", 1: "_R"})
 """A name that holds one of these anywhere is asked of that neighbour only."""
 
 
-def sphinx(spec: Spec, alphabet: Alphabet) -> Export:
+def export_sphinx(spec: Spec, alphabet: Alphabet) -> Export:
     """The phone list, and the questions about the two nearest neighbours."""
     symbols = Symbols(spec, alphabet, partial(_sphinx_label, _main_silence(spec, alphabet)))
     export = Export({}, [])
     rows = [f"{_WORD_BOUNDARY}{position}" for position in POSITIONS]
     rows += _question_rows(phone_questions(symbols, export))
-    export.files["linguistic_questions"] = lines(rows)
-    export.files["phones"] = lines(sorted({_SILENCE, *symbols.everything}))
+    export.files["linguistic_questions"] = joined_lines(rows)
+    export.files["phones"] = joined_lines(sorted({_SILENCE, *symbols.all_labels}))
     export.list_renamed(symbols, "renamed.txt")
     return export
 

@@ -6,14 +6,14 @@ from math import prod
 
 import numpy as np
 
-from sylkdsl.questions.language import Values
+from sylkdsl.questions.automaton import FieldValues
 from sylkdsl.questions.patterns import MAX_PATTERNS, Patterns, punctuation
 from sylkdsl.questions.symbols import Renaming
 from sylkdsl.questions.toolkits import hed
 from sylkdsl.questions.toolkits.export import Export
 from sylkdsl.support.arrays import Floats
 from sylkdsl.support.errors import SylkError
-from sylkdsl.support.files import lines
+from sylkdsl.support.files import joined_lines
 from sylkdsl.support.wording import unique_names
 from sylkdsl.trees.forest import NONE, Forest, TreeQuestion
 from sylkdsl.trees.hmm import SELF_LOOP
@@ -65,8 +65,8 @@ def htk_files(forest: Forest, tied: Sequence[TiedContext]) -> Export:
 
     export = Export({}, [])
     export.files["trees"] = _TreesFile(forest, spellings).text()
-    export.files["tiedlist"] = lines(tied_list)
-    export.files["hmmdefs"] = lines([*_model_definitions(forest, physical)])
+    export.files["tiedlist"] = joined_lines(tied_list)
+    export.files["hmmdefs"] = joined_lines([*_model_definitions(forest, physical)])
     export.list_renamed(renaming, "renamed.txt")
     return export
 
@@ -83,7 +83,7 @@ class _TreesFile:
         self._spellings = spellings
         fields = {}
         for column in schema.columns[1:]:
-            fields[column.name] = Values([spellings[value] for value in column.values])
+            fields[column.name] = FieldValues([spellings[value] for value in column.values])
         self._matching = Patterns(schema.delimiters, fields).matching
         self._names = unique_names(
             hed.hhed_name(question.name(schema)) for question in forest.questions
@@ -97,7 +97,7 @@ class _TreesFile:
             trees += self._tree(phone, state)
         # `LT` needs at least one question.
         definitions = self._definitions or ["QS 'any' { \"*\" }"]
-        return lines([*definitions, "", *trees])
+        return joined_lines([*definitions, "", *trees])
 
     def _tree(self, phone: int, state: int) -> list[str]:
         """Return a tree's lines. HTK numbers its nodes 0, -1, -2, and gives no before yes."""
@@ -157,7 +157,7 @@ class _TreesFile:
         A question too long for HHEd is in several parts, and is true if any of them is.
         """
         if question not in self._parts:
-            pieces = list(hed.within(self._patterns(question), hed.PATTERN_BYTES["htk"]))
+            pieces = list(hed.split_by_bytes(self._patterns(question), hed.PATTERN_BYTES["htk"]))
             names = [name]
             if len(pieces) != 1:
                 names = [f"{name}_part{number}" for number in range(len(pieces))]

@@ -4,7 +4,7 @@ A set of states is the bits of an integer. States are numbered from left to righ
 `*` can reach is the lowest state and those above it. Steps are remembered, since most patterns
 start alike.
 
->>> labels = LabelAutomaton(["", "-", ""], [Values(["a", "b"]), Values(["c"])])
+>>> labels = LabelAutomaton(["", "-", ""], [FieldValues(["a", "b"]), FieldValues(["c"])])
 >>> labels.can_finish(START, "*-c"), labels.can_finish(START, "c-*")
 (True, False)
 """
@@ -27,7 +27,7 @@ type _FinalMove = tuple[int, str]
 """A state, and a character that ends a field's value from there."""
 
 
-class Values(NamedTuple):
+class FieldValues(NamedTuple):
     """What one field can hold: the listed words, and any value of the run, such as any number."""
 
     words: Collection[str]
@@ -37,7 +37,7 @@ class Values(NamedTuple):
 class LabelAutomaton:
     """Accepts just the labels with these delimiters, which are one more than the fields."""
 
-    def __init__(self, delimiters: Sequence[str], fields: Sequence[Values]) -> None:
+    def __init__(self, delimiters: Sequence[str], fields: Sequence[FieldValues]) -> None:
         self._moves: list[dict[str, int]] = []
         self._steps: dict[tuple[int, str], int] = {}
         self.before_delimiter: list[int] = []
@@ -65,7 +65,7 @@ class LabelAutomaton:
         self._moves[state][character] |= 1 << target
         return target
 
-    def _add_field(self, start: int, values: Values) -> list[_FinalMove]:
+    def _add_field(self, start: int, values: FieldValues) -> list[_FinalMove]:
         """Add a trie of the values, and give the moves that can end one."""
         trie = {"": start}
 

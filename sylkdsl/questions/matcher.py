@@ -28,7 +28,7 @@ from sylkdsl.support.errors import SylkError
 from sylkdsl.support.parallel import in_parallel
 
 type AnswerMatrix = NDArray[np.float32]
-type _Indices = NDArray[np.intp]
+type _QuestionIndices = NDArray[np.intp]
 
 _LABELS_AT_ONCE = 25_000
 """The size of one thread's batch, and of a group's cache. A judgement, not measured."""
@@ -63,7 +63,7 @@ class _WindowTexts(NamedTuple):
     """What some labels hold in one window."""
 
     distinct: list[str]
-    of_label: _Indices
+    of_label: _QuestionIndices
     """For each label, the index of its text in `distinct`."""
 
 
@@ -265,17 +265,17 @@ class _WindowFinder:
         stops = range(len(self._skeleton), first - 1, -1)
         return next(stop for stop in stops if pattern.fullmatch(self._skeleton, first, stop))
 
-    def _window_starts(self, first: int, reads_before: bool) -> _Indices:
+    def _window_starts(self, first: int, reads_before: bool) -> _QuestionIndices:
         if not reads_before:
             return self._marks[:, first]
         return self._marks[:, first - 1] + 1 if first else self._starts
 
-    def _window_ends(self, stop: int, reads_after: bool) -> _Indices:
+    def _window_ends(self, stop: int, reads_after: bool) -> _QuestionIndices:
         if not reads_after:
             return self._marks[:, stop - 1] + 1
         return self._marks[:, stop] if stop < len(self._skeleton) else self._ends
 
-    def _distinct(self, starts: _Indices, ends: _Indices) -> _WindowTexts:
+    def _distinct(self, starts: _QuestionIndices, ends: _QuestionIndices) -> _WindowTexts:
         """Texts are compared eight bytes at a time, as integers."""
         lengths = ends - starts
         text_ids = np.zeros(len(starts), np.intp)
@@ -293,7 +293,7 @@ class _WindowFinder:
         return _WindowTexts(texts, text_ids)
 
 
-def _dense_ranks(numbers: NDArray[np.integer]) -> _Indices:
+def _dense_ranks(numbers: NDArray[np.integer]) -> _QuestionIndices:
     """For each number, how many different ones are smaller."""
     ordered = np.sort(numbers)
     is_new = ordered[1:] != ordered[:-1]
