@@ -7,8 +7,9 @@ from pathlib import Path
 
 from attrs import evolve
 
-from sylkdsl.compiler.gathering import Loader
+from sylkdsl.compiler.gathering import Declarations, Loader
 from sylkdsl.compiler.pipeline import Checked, check_source
+from sylkdsl.compiler.report import Report
 from sylkdsl.spec.spec import Spec, SpecText
 from sylkdsl.support.diagnostics import Source
 from sylkdsl.support.errors import SylkError
@@ -159,3 +160,9 @@ def open_sources(spec: SpecSource) -> tuple[Source, Loader]:
         return stored_sources(load(spec).texts)
     files = SpecFiles()
     return files.open(spec), files
+
+
+def declarations_in(texts: Sequence[SpecText]) -> Declarations:
+    """The declarations in force in a spec whose texts are known to be valid."""
+    main, load_import = stored_sources(texts)
+    return Declarations(main, load_import, Report())

@@ -6,9 +6,7 @@ from typing import NamedTuple
 
 from attrs import frozen
 
-from sylkdsl.compiler.gathering import Declarations
-from sylkdsl.compiler.loader import check_texts, stored_sources
-from sylkdsl.compiler.report import Report
+from sylkdsl.compiler.loader import check_texts, declarations_in
 from sylkdsl.spec.spec import Spec, SpecText
 from sylkdsl.support.diagnostics import Source
 from sylkdsl.syntax import tree
@@ -74,7 +72,7 @@ class Version:
         self, kind: type[D], keyword: str | None = None
     ) -> Iterator[D]:
         """The declarations of one kind that are in force, from all the files."""
-        return Declarations(*stored_sources(self.texts), Report()).of(kind, keyword)
+        return declarations_in(self.texts).of(kind, keyword)
 
     def edited(self, *edits: Edit) -> Version:
         """The version with these edits made in order, whether or not it still compiles."""

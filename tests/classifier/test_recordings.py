@@ -119,7 +119,7 @@ def test_training_again_uses_the_cache_and_gives_the_same_model(sylk, monkeypatc
     shutil.copytree(SYNTHETIC, "corpus", ignore=shutil.ignore_patterns("*-1?.ogg"))
     sylk("train", "small.sylk", "corpus", "-o", "first")
     with monkeypatch.context() as patch:
-        patch.setattr(spectra, "power", None)
+        patch.setattr(spectra, "frames", None)
         sylk("train", "small.sylk", "corpus", "-o", "second")
     assert Path("first").read_bytes() == Path("second").read_bytes()
     report = json.loads(sylk("evaluate", "first", SYNTHETIC, "--json").stdout)

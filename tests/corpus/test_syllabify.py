@@ -123,7 +123,7 @@ def test_several_phone_tiers_need_a_choice(english, tmp_path):
 def test_no_textgrid_is_replaced_and_no_tier_lost_unless_asked(english, tmp_path):
     path = write_grid(tmp_path / "a.TextGrid", phones="AY1", syllables="mine")
     before = path.read_bytes()
-    with pytest.raises(SylkError, match="--overwrite"):
+    with pytest.raises(SylkError, match="overwrite=True"):
         sylkdsl.syllabify(english, tmp_path, tmp_path)
     assert path.read_bytes() == before
     sylkdsl.syllabify(english, tmp_path, tmp_path, overwrite=True)

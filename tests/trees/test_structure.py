@@ -133,7 +133,7 @@ def test_statistics_of_other_kinds_do_not_add_up():
         add([changed(label="biphone"), two])
 
 
-def test_paths_earnings_and_lookup_tell_the_same_tree():
+def test_paths_gains_and_lookup_tell_the_same_tree():
     forest = grown(with_means(p_a=0, t_a=4, k_a=100, b_a=300), ["b", "k", "p", "q"], min_gain=0)
 
     def described(path):
@@ -156,7 +156,7 @@ def test_paths_earnings_and_lookup_tell_the_same_tree():
         [(3,), (0,)],
     )
     fits = [n * log(1 + np.var([0, 4, 100, 300][:n])) for n in (1, 2, 3, 4)]
-    gains = {name: share * fits[-1] for (name, _), _, share in forest.question_gains()}
+    gains = {question.topic: share * fits[-1] for question, _, share in forest.question_gains()}
     assert gains == approx(dict(zip("pkb", np.diff(fits), strict=True)))
     assert [(a.name(forest.schema), n) for a, n, _ in forest.question_gains()] == [
         ("L-k", 1),
