@@ -60,20 +60,20 @@ class Excerpt:
     def __init__(
         self,
         read: Callable[[], Track],
-        keep: TrackCache,
+        track_cache: TrackCache,
         measurement_setup: MeasurementSetup,
         first_pass: Callable[[Excerpt], tuple[Track, Track]] | None = None,
         warp: float = 0.0,
     ) -> None:
-        """`read` gives the samples at 16 kHz, and is not called for a track that `keep` has.
+        """`read` gives the samples at 16 kHz, and is not called for a track in the cache.
 
         Only `frame_posteriors` needs `first_pass`. `warp` shifts the mel spectrum by that many
         bands, to imitate another speaker in training: see `spectra.vtlp_matrix`.
         """
         self.samples = read
         self.front_end = measurement_setup.front_end
-        self._track_cache = keep
-        self._instruments = measurement_setup
+        self._track_cache = track_cache
+        self._setup = measurement_setup
         self._first_pass = first_pass
         self._warp = warp
         self._computed: dict[Hashable, Any] = {}
@@ -105,12 +105,12 @@ class Excerpt:
 
     def encoded(self, encoder: Encoder) -> Track:
         """An encoder's layer as frames × units, in half floats, with a frame for each 20 ms."""
-        checkpoint = self._instruments.checkpoints[encoder.name]
+        checkpoint = self._setup.checkpoints[encoder.name]
 
         def encode() -> Track:
             return encoders.encode(self.samples(), encoder, checkpoint, self.front_end)
 
-        key = (self._instruments.encoder_key(encoder), self.front_end)
+        key = (self._setup.encoder_key(encoder), self.front_end)
         return self._once(encoder, lambda: self._track_cache(key, encode))
 
     def frame_posteriors(self) -> tuple[Track, Track]:
@@ -141,10 +141,11 @@ class Excerpt:
             case "voicing":
                 hertz = self._signal_track(pitch, front_end.pitch, **options)
                 return np.isfinite(hertz).astype(np.float32)
-            case _:
+            case "posteriors":
                 phone_posteriors, _ = self.frame_posteriors()
                 # The square root enlarges the small posteriors, which say most about confusions.
                 return np.sqrt(phone_posteriors)
+        raise NotImplementedError(f"`{measurement.function}` is in TRACKS, and has no case here")
 
     def measure(self, measurement: Measurement, placement: Placement) -> Track:
         """Syllables × values, with NaN for a value that is missing.

@@ -237,13 +237,13 @@ class Classifier:
             given=self.given,
             decoder=self.decoder,
             schedule=self.schedule,
-            measurement_setup=self._checked_instruments(options.note),
+            measurement_setup=self._checked_setup(options.note),
             norm_recordings=recordings if needs_norms else [],
             marked_nuclei=marked_nuclei,
             store=Cache() if uses_cache else None,
         )
 
-    def _checked_instruments(self, note: Note) -> MeasurementSetup:
+    def _checked_setup(self, note: Note) -> MeasurementSetup:
         """The model's, once each encoder is known to be the one that it was trained with."""
         front_end, trained_with = self.speech_model.measurement_setup
         checkpoints = {}

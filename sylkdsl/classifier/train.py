@@ -6,7 +6,8 @@
    For recordings, the first pass is trained and then the sound is measured (`corpus_examples.py`).
 2. Count the priors (`priors.py`).
 3. Fit a classifier for each test without some speakers (`fitting.py`), and weigh the tests by how
-   they do on those speakers (`training.py`). Recordings need this once for each starting point.
+   they do on those speakers (`training.py`). Recordings need this twice: with each part's span
+   given, and with only the nuclei given.
 4. Note the range of each measurement (`limits.py`), and put it all in a `Model`.
 """
 

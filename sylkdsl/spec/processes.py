@@ -11,8 +11,11 @@ To add a kind of measurement:
    `Measurement.is_well_formed`, which also guards the measurements in a model file.
 3. `compiler/network/processes.py` then checks calls against the signature and makes a
    `Measurement` of each. It needs no change.
-4. Compute the values in `acoustics/excerpt.py`, which chooses by `Measurement.function`.
-5. Describe it under "Processes" in docs/language.md.
+4. For a track, write a function from samples to frames × columns, like `spectra.moments`. In
+   `acoustics/excerpt.py`, add a case to `Excerpt.track` that calls it through `_signal_track`.
+   Any other measurement gets its case under `Excerpt.measure`.
+5. Try it with `sylk train my.sylk sylkdsl/demo/synthetic -o my.model`.
+6. Describe it under "Processes" in docs/language.md.
 """
 
 from typing import Literal, NamedTuple

@@ -122,7 +122,8 @@ def grow(
     if not growth.merge or not is_split.any():
         return forest
     if growth.max_leaves or growth.prune_on or not search.min_gains.any():
-        # Just under the weakest split, so that merging never undoes it.
+        # No least gain alone decided the size, so the weakest split stands in for it. The limit
+        # is just under that split, so that merging never undoes it.
         max_loss = nodes.gain[is_split].min() * _JUST_UNDER
         return merged(forest, np.full(tree_count, max_loss))
     return merged(forest, search.min_gains)

@@ -133,6 +133,16 @@ def test_statistics_of_other_kinds_do_not_add_up():
         add([changed(label="biphone"), two])
 
 
+@pytest.mark.parametrize(
+    ("topic", "notation"), [("surplus_set", "surplus_set"), ("stop_minus_voice", "stop -voice")]
+)
+def test_saved_trees_keep_the_notation_of_a_question(tmp_path, topic, notation):
+    forest = grown(with_means(p_a=0, t_a=4), ["p"], min_gain=0)
+    question = forest.questions[0]._replace(topic=topic, notation=notation)
+    sylkdsl.save_trees(evolve(forest, questions=[question]), tmp_path / "trees")
+    assert list(sylkdsl.load_trees(tmp_path / "trees").questions) == [question]
+
+
 def test_paths_gains_and_lookup_tell_the_same_tree():
     forest = grown(with_means(p_a=0, t_a=4, k_a=100, b_a=300), ["b", "k", "p", "q"], min_gain=0)
 
