@@ -11,8 +11,8 @@ allow just one.
 """
 
 from collections.abc import Sequence
-from statistics import median
 from typing import NamedTuple, Protocol
+lazy from statistics import median
 
 from sylkdsl.support.errors import SylkError
 

@@ -1,6 +1,5 @@
 """Reading text as people save it, and writing so that no file is ever half there."""
 
-import hashlib
 import os
 from collections.abc import Callable, Iterable, Iterator
 from contextlib import contextmanager
@@ -8,6 +7,7 @@ from json import JSONEncoder, detect_encoding
 from pathlib import Path
 from threading import get_ident
 from typing import BinaryIO
+lazy import hashlib
 
 from sylkdsl.support.errors import SylkError
 from sylkdsl.support.wording import normalise

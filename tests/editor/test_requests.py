@@ -82,3 +82,15 @@ def test_the_watched_page_notices_when_a_missing_import_appears(tmp_path):
     session.refresh()
     assert session.version == 2
     assert session.answer("/show", "onset") == "2 members: /b/ /p/"
+
+
+def test_the_watched_page_recovers_when_a_vanished_file_returns_unchanged(tmp_path):
+    main = tmp_path / "main.sylk"
+    main.write_text(SPEC, "utf-8")
+    session = WatchSession(main, AtlasInputs())
+    moved = main.rename(tmp_path / "moved")
+    session.refresh()
+    assert "there is no file" in session.page
+    moved.rename(main)
+    session.refresh()
+    assert "there is no file" not in session.page
