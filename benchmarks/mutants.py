@@ -1,8 +1,8 @@
-"""Mutation testing of `evidence` and `trees`: `python benchmarks/mutants.py [FILE...]`.
+"""Mutation testing of the numerical modules: `python benchmarks/mutants.py [FILE...]`.
 
-Each operator, number and truth value in their functions is changed in turn, in a forked process
-that runs the tests which reach that line. Survivors are listed, unless equivalents.txt says why
-they give the same results. It needs Linux or macOS.
+Each operator, number and truth value in `evidence` and `trees` is changed in turn, in a forked
+process that runs the tests which reach that line. Survivors are listed, unless equivalents.txt
+says why they give the same results. It needs Linux or macOS.
 """
 
 import ast
@@ -26,6 +26,11 @@ from timing import ROOT, table
 SLOWEST_TEST = 3
 """Seconds. A slower one is not used."""
 EQUIVALENTS = set(Path(__file__).with_name("equivalents.txt").read_text("utf-8").splitlines())
+FILE_HANDLING = {
+    *("json_lines", "network_json"),
+    *("accumulate", "chains", "export", "planning", "questions", "settings", "storage"),
+}
+"""These modules are left out: they read and write files, and are tested through the commands."""
 OPPOSITES = {
     **{ast.Add: ast.Sub, ast.Sub: ast.Add, ast.Mult: ast.Div, ast.Div: ast.Mult},
     **{ast.FloorDiv: ast.Mult, ast.Mod: ast.FloorDiv, ast.Pow: ast.Mult},
@@ -180,6 +185,7 @@ class Mutator:
 def main() -> None:
     given = [Path(each).resolve() for each in sys.argv[1:]]
     every = [*ROOT.glob("sylkdsl/evidence/[a-z]*.py"), *ROOT.glob("sylkdsl/trees/[a-z]*.py")]
+    every = [path for path in every if path.stem not in FILE_HANDLING]
     # As plain Python, the kernels can be changed like any other function.
     os.environ |= {"NUMBA_DISABLE_JIT": "1", "SYLK_EXAMPLES": "12", "OPENBLAS_NUM_THREADS": "1"}
     os.chdir(ROOT)
