@@ -14,13 +14,12 @@ from sylkdsl.spec.network import Network
 from sylkdsl.spec.spec import Spec
 from sylkdsl.support.errors import SylkError
 from sylkdsl.support.files import read_text
-from sylkdsl.support.messages import Setting, advice
+from sylkdsl.support.messages import ALPHABET, Setting, advice
 lazy from sylkdsl.compiler.loader import load
 
 _BATCH_LINES = 2_000
 """The lines of evidence in one batch, which bounds the memory. It is a judgement, not measured."""
 
-_ALPHABET = Setting("--alphabet", "alphabet")
 _COMPILE = Setting("`sylk compile`", "build")
 
 type NetworkSource = Network | Spec | str | Path
@@ -52,7 +51,7 @@ def load_network(source: NetworkSource, alphabet: str | None = None) -> Network:
         spec = load(source)
         return spec.network.respelled(spec.alphabet(alphabet).spell)
     if alphabet:
-        message = advice(t"a compiled network has one spelling. Give {_ALPHABET} to {_COMPILE}")
+        message = advice(t"a compiled network has one spelling. Give {ALPHABET} to {_COMPILE}")
         raise SylkError(message)
     return network_json.loads(read_text(path), str(path))
 

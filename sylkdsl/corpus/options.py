@@ -11,7 +11,6 @@ from sylkdsl.support.errors import Note, SylkError
 from sylkdsl.support.messages import Setting
 
 # The options as messages name them. Those for tiers are beside `TierChoice`.
-ALPHABET = Setting("--alphabet", "alphabet")
 CHANNEL = Setting("--channel", "channel")
 
 _CHOSEN_BY = frozendict(

@@ -10,14 +10,14 @@ from typing import NamedTuple, Protocol
 from sylkdsl.corpus import lexicon, textgrid, trigraphs
 from sylkdsl.corpus.index import LABEL_SUFFIXES, CorpusIndex, Utterance, index_labels
 from sylkdsl.corpus.labels import LabelSource, read_textgrid
-from sylkdsl.corpus.options import ALPHABET, DataOptions
+from sylkdsl.corpus.options import DataOptions
 from sylkdsl.corpus.tiers import Stretch, Tiers, find_tiers, stretches
 from sylkdsl.spec.alphabet import Alphabet, Sound
 from sylkdsl.spec.spec import RuntimeSpec
 from sylkdsl.support.errors import Note, SylkError
 from sylkdsl.support.files import decode, read_bytes
 from sylkdsl.support.folders import note_paths
-from sylkdsl.support.messages import advice
+from sylkdsl.support.messages import ALPHABET, advice
 from sylkdsl.support.wording import contrast, counted, in_prose, look_alike, normalise, quoted
 
 # How many labels an error lists. Both are judgements of what is easy to read.

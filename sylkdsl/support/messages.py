@@ -19,6 +19,10 @@ class Setting(NamedTuple):
     argument: str
 
 
+ALPHABET = Setting("--alphabet", "alphabet")
+"""It is here because several subjects name it. Any other setting stands beside its subject."""
+
+
 class Message(str):
     """Text for a caller of the library, which also has a wording for the command line."""
 
